@@ -1,0 +1,1 @@
+"""Frozen types, settings and the error family."""

@@ -1,0 +1,48 @@
+"""The error family. Each message is fit to show: it names the cause and the next step."""
+
+
+class RepowrightError(Exception):
+    """Anything that Repowright reports on purpose."""
+
+
+class InputError(RepowrightError):
+    """A wrong call or bad input. Nothing was started and nothing was lost."""
+
+
+class NotFoundError(InputError):
+    """No such project, run or revision belongs to the caller."""
+
+
+class ConflictError(InputError):
+    """The project changed, or is busy, since the caller last looked."""
+
+
+class RunError(RepowrightError):
+    """The run cannot go on, and ends with the verdict `failed`."""
+
+
+class ModelError(RunError):
+    """The model cannot be used: a wrong key, address or name, or retries that ran out."""
+
+
+class ReplyError(ModelError):
+    """The model answered, but not with a whole, usable reply."""
+
+
+class SandboxError(RunError):
+    """The sandbox itself broke, as opposed to a command failing inside it."""
+
+
+class MissingToolError(SandboxError):
+    """There is no sandbox, or it lacks a tool. The checks that need it are skipped."""
+
+
+class Paused(RepowrightError):
+    """A cap or a quota is spent. The run can be resumed."""
+
+
+class Cancelled(RepowrightError):
+    """The run was asked to stop. It can be resumed."""
+
+    def __init__(self, message: str = "The run was cancelled.") -> None:
+        super().__init__(message)

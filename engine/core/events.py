@@ -1,0 +1,33 @@
+"""What a run tells about itself. One journal of these feeds every door."""
+
+from datetime import datetime
+from typing import Literal, Protocol
+
+from pydantic import JsonValue
+
+from .frozen import Frozen
+
+Phase = Literal["design", "frame", "verify", "deliver"]
+EventKind = Literal[
+    "state",  # the run started, paused, resumed or ended
+    "phase",  # data: phase, status ("started" or "finished")
+    "activity",  # what is going on now; data may hold done and total, or streamed tokens
+    "notice",  # worth keeping on screen: a retry, a fallback, a warning
+    "mend",  # a slip in the design that was put right with no model
+    "call",  # a finished model call; data is its Usage
+    "check",  # a finished check; data is the Check
+]
+
+
+class Event(Frozen):
+    number: int
+    """Rises within a run. Pass the last one seen to get only newer events."""
+    at: datetime
+    kind: EventKind
+    text: str
+    data: dict[str, JsonValue]
+
+
+class Notify(Protocol):
+    def __call__(self, kind: EventKind, text: str, /, **data: JsonValue) -> None:
+        """Journal an event. Safe from any thread. A repeated step's repeats are dropped."""

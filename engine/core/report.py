@@ -1,0 +1,65 @@
+"""The evidence about one revision."""
+
+from typing import Literal
+
+from .frozen import Frozen
+
+Verdict = Literal["failed", "unchecked", "runs", "verified"]
+CheckStatus = Literal["passed", "failed", "skipped"]
+
+
+class Finding(Frozen):
+    path: str | None = None
+    line: int | None = None
+    message: str
+
+
+class Check(Frozen):
+    name: str
+    title: str
+    """What passing means, in words for someone who does not program."""
+    status: CheckStatus
+    seconds: float = 0.0
+    findings: tuple[Finding, ...] = ()
+    """Why it failed, or why it was skipped."""
+    log: str = ""
+    """The commands that ran and the end of their output, or what was tried."""
+
+
+class RequirementResult(Frozen):
+    id: str
+    text: str
+    quote: str = ""
+    status: Literal["proven", "failed", "unproven"] = "unproven"
+
+
+class Commands(Frozen):
+    """Shell lines, run from the project's root."""
+
+    setup: str
+    start: str
+    test: str
+
+
+class Report(Frozen):
+    checks: tuple[Check, ...]
+    commands: Commands
+    requirements: tuple[RequirementResult, ...] = ()
+    undelivered: tuple[str, ...] = ()
+    """Parts of the brief that the project does not do."""
+
+    @property
+    def verdict(self) -> Verdict:
+        statuses = {check.status for check in self.checks}
+        if "failed" in statuses:
+            return "failed"
+        if "skipped" in statuses or not statuses:
+            return "unchecked"
+        proven = {requirement.status for requirement in self.requirements} == {"proven"}
+        return "verified" if proven and not self.undelivered else "runs"
+
+
+class Screenshot(Frozen):
+    title: str
+    device: Literal["laptop", "phone"]
+    png: bytes

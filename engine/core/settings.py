@@ -1,0 +1,70 @@
+"""Settings, from `REPOWRIGHT_*` variables and a `.env` file in the current folder."""
+
+import os
+from io import StringIO
+from pathlib import Path
+from typing import Literal
+
+from dotenv import dotenv_values
+from platformdirs import user_cache_path, user_data_path
+from pydantic import Field, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from .errors import InputError
+from .text import decode
+
+_PREFIX = "REPOWRIGHT_"
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix=_PREFIX, env_ignore_empty=True, extra="ignore", frozen=True
+    )
+
+    home: Path = user_data_path("repowright", appauthor=False)
+    cache: Path = user_cache_path("repowright", appauthor=False)
+    """Models and packages. All of it can be fetched again, so installations may share it."""
+    database_url: SecretStr | None = None
+    secret_key: SecretStr | None = None
+    workers: int = Field(default=2, ge=0)
+
+    sandbox: Literal["auto", "docker", "bubblewrap", "none"] = "auto"
+    chromium: Path | None = None
+    install_timeout: float = Field(default=600, gt=0)
+    command_timeout: float = Field(default=180, gt=0)
+
+    max_tokens: int = Field(default=300_000, gt=0)
+    max_cost_usd: float = Field(default=5.0, gt=0)
+    model_timeout: float = Field(default=600, gt=0)
+    """Seconds that a model may stay silent."""
+
+    @field_validator("home", "cache")
+    @classmethod
+    def _absolute(cls, path: Path) -> Path:
+        return path.expanduser().absolute()
+
+
+def environment() -> dict[str, str]:
+    """The process's variables over those of `.env`. Providers' keys are read from here."""
+    return {name: value for name, value in {**_dotenv(), **os.environ}.items() if value}
+
+
+def load_settings() -> Settings:
+    values = {
+        name.removeprefix(_PREFIX).lower(): value
+        for name, value in environment().items()
+        if name.startswith(_PREFIX)
+    }
+    try:
+        return Settings(**values)  # type: ignore[arg-type]
+    except ValidationError as error:
+        problem = error.errors()[0]
+        name = f"{_PREFIX}{problem['loc'][0]}".upper()
+        raise InputError(f"{name} is wrong: {problem['msg']}. Correct it or unset it.") from None
+
+
+def _dotenv() -> dict[str, str | None]:
+    path = Path(".env")
+    if not path.is_file():
+        return {}
+    return dict(dotenv_values(stream=StringIO(decode(path.read_bytes(), ".env"))))

@@ -1,0 +1,66 @@
+"""What every sandbox offers. No host path crosses this seam, so a sandbox may be remote."""
+
+import socket
+from collections.abc import Mapping
+from typing import Literal, Protocol
+
+from ..core.frozen import Frozen
+from ..core.tree import Tree
+
+
+class Limits(Frozen):
+    memory_mb: int = 4096
+    processes: int = 512
+    disk_mb: int = 2048
+    output_bytes: int = 200_000
+
+
+class Result(Frozen):
+    exit_code: int
+    output: str
+    """Standard output and error together. Past the limit, the middle is left out."""
+    seconds: float
+    stopped_by: Literal["time", "disk", "output"] | None = None
+
+
+class Process(Protocol):
+    def poll(self) -> int | None:
+        """The exit code, or None while it runs."""
+
+    def output(self) -> str: ...
+
+    def stop(self) -> None:
+        """End it and all that it started."""
+
+
+class Sandbox(Protocol):
+    """One project folder, and one private loopback that its commands share.
+
+    Commands are shell lines, run from the project's root. Methods are safe from any thread,
+    and raise `Cancelled` once the token that the sandbox was opened with is set.
+    """
+
+    def put(self, tree: Tree) -> None:
+        """Add or replace these files."""
+
+    def get(self, folder: str = "") -> Tree:
+        """The regular files below `folder`, by path from the root, without leftovers."""
+
+    def run(
+        self,
+        command: str,
+        *,
+        timeout: float,
+        env: Mapping[str, str] | None = None,
+        network: bool = False,
+    ) -> Result:
+        """Run to the end. `network` is for installs, which must run no project or package code."""
+
+    def spawn(self, command: str, *, env: Mapping[str, str] | None = None) -> Process:
+        """Start a process that lives until it is stopped or the sandbox is closed."""
+
+    def connect(self, port: int) -> socket.socket:
+        """A stream to a port on the sandbox's loopback, or `ConnectionRefusedError`."""
+
+    def close(self) -> None:
+        """End every process and discard the files."""

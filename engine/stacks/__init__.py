@@ -1,0 +1,1 @@
+"""Per kind of project: its blueprint, frame, commands and check list."""

@@ -1,0 +1,1 @@
+"""A full-stack web app: FastAPI, SQLAlchemy, React and Vite."""

@@ -1,0 +1,1 @@
+"""Renders app/backend/ and app/database/."""

@@ -1,0 +1,1 @@
+"""Renders app/frontend/."""

@@ -1,0 +1,146 @@
+"""Derives safe, distinct identifiers from a blueprint's human names.
+
+The templates, the specs and the checks all read these, so they cannot disagree.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import count
+
+from anyascii import anyascii
+
+from .backend import reserved as backend
+from .blueprint import Blueprint, Entity, Field
+from .frontend import reserved as frontend
+
+# Leaves room for suffixes within PostgreSQL's 63 characters.
+_MAX_LENGTH = 40
+_RANGED = ("integer", "number", "money", "date", "datetime")
+
+
+@dataclass(frozen=True)
+class NamedField:
+    field: Field
+    name: str
+    """In code and JSON. For a reference, this holds the row pointed at: `company`."""
+
+    @property
+    def key(self) -> str:
+        """The column, and the key that a request writes: `company_id` for a reference."""
+        return f"{self.name}_id" if self.field.type == "reference" else self.name
+
+    @property
+    def ranged(self) -> bool:
+        """Whether lists filter it by `<key>_min` and `<key>_max`."""
+        return self.field.type in _RANGED
+
+    @property
+    def exact(self) -> bool:
+        """Whether lists filter it by `<key>=value`."""
+        return self.field.type in ("choice", "boolean", "reference")
+
+    @property
+    def searched(self) -> bool:
+        return self.field.type in ("text", "long_text", "email", "url", "phone", "choice")
+
+
+@dataclass(frozen=True)
+class NamedEntity:
+    entity: Entity
+    cls: str
+    """`JobPost`"""
+    singular: str
+    """`job_post`"""
+    plural: str
+    """`job_posts`, which is also the table."""
+    fields: tuple[NamedField, ...]
+
+    @property
+    def slug(self) -> str:
+        """`job-posts`, in `/api/job-posts` and in the page `/job-posts`."""
+        return self.plural.replace("_", "-")
+
+    @property
+    def label_field(self) -> NamedField | None:
+        """The field that names a row. With none, a row goes by "Job post #3"."""
+        texts = [named for named in self.fields if named.field.type in ("text", "email")]
+        return next((named for named in texts if named.field.required), next(iter(texts), None))
+
+
+@dataclass(frozen=True)
+class NamedApp:
+    blueprint: Blueprint
+    slug: str
+    entities: tuple[NamedEntity, ...]
+
+    def entity(self, entity_id: str) -> NamedEntity:
+        return next(named for named in self.entities if named.entity.id == entity_id)
+
+    def references_to(self, entity_id: str) -> list[tuple[NamedEntity, NamedField]]:
+        return [
+            (named, field)
+            for named in self.entities
+            for field in named.fields
+            if field.field.target == entity_id
+        ]
+
+
+def snake(text: str, fallback: str) -> str:
+    """An ASCII identifier for any text; `fallback` stands in for, or leads, what cannot be one."""
+    spaced = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", " ", anyascii(text).replace("'", ""))
+    words = re.findall(r"[a-z0-9]+", spaced.lower())
+    if not words or words[0][0].isdigit():
+        words.insert(0, fallback)
+    return "_".join(words)[:_MAX_LENGTH].rstrip("_")
+
+
+def pascal(identifier: str) -> str:
+    return "".join(word.capitalize() for word in identifier.split("_"))
+
+
+def name_app(blueprint: Blueprint) -> NamedApp:
+    # Compared without case or underscores, as file names on macOS and camelCase names are.
+    taken = {_folded(name) for name in backend.VARIABLES | frontend.VARIABLES}
+    classes = {_folded(name) for name in backend.CLASSES | frontend.CLASSES}
+    suffixes = ("", *backend.CLASS_SUFFIXES, *frontend.CLASS_SUFFIXES)
+    entities = []
+    for entity in blueprint.entities:
+        base, plural = snake(entity.name, "item"), snake(entity.plural, "items")
+        cls = _claim(base, "record", classes, lambda n: [_folded(n + end) for end in suffixes])
+        singular = _claim(base, "record", taken, lambda name: [_folded(name)])
+        # SQLite keeps table names that start with sqlite_ for itself.
+        plural = f"all_{plural}" if plural.startswith("sqlite") else plural
+        plural = _claim(plural, "records", taken, lambda name: [_folded(name)])
+        entities.append(NamedEntity(entity, pascal(cls), singular, plural, _name_fields(entity)))
+    return NamedApp(blueprint, snake(blueprint.title, "app").replace("_", "-"), tuple(entities))
+
+
+def _name_fields(entity: Entity) -> tuple[NamedField, ...]:
+    taken = set(backend.ATTRIBUTES | frontend.ATTRIBUTES)
+    fields = []
+    for field in entity.fields:
+
+        def uses(name: str, field: Field = field) -> list[str]:
+            named = NamedField(field, name)
+            return [name, named.key, *([f"{name}_min", f"{name}_max"] if named.ranged else [])]
+
+        fields.append(NamedField(field, _claim(snake(field.name, "field"), "value", taken, uses)))
+    return tuple(fields)
+
+
+def _folded(name: str) -> str:
+    return name.replace("_", "").lower()
+
+
+def _claim(base: str, suffix: str, taken: set[str], uses: Callable[[str], Iterable[str]]) -> str:
+    """The first variant of `base` whose derived names are all free. They become taken."""
+    name = next(name for name in _variants(base, suffix) if taken.isdisjoint(uses(name)))
+    taken.update(uses(name))
+    return name
+
+
+def _variants(base: str, suffix: str) -> Iterator[str]:
+    yield base
+    yield f"{base}_{suffix}"
+    yield from (f"{base}_{suffix}_{number}" for number in count(2))

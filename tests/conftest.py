@@ -1,0 +1,42 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings as hypothesis_settings
+
+from engine.core.settings import Settings
+
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis_settings.load_profile("seeded")
+
+FIXTURES = Path(__file__).parent / "fixtures"
+_PROVIDER_PREFIXES = ("OPENAI_", "GOOGLE_", "GEMINI_", "ANTHROPIC_", "AZURE_", "LANGSMITH_")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--full", action="store_true", help="also run the long matrices")
+
+
+def pytest_configure(config):
+    # No key or address of the developer's may steer a test to something it did not start.
+    for name in list(os.environ):
+        if name.startswith((*_PROVIDER_PREFIXES, "REPOWRIGHT_")) and name != "REPOWRIGHT_CACHE":
+            del os.environ[name]
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--full"):
+        config.hook.pytest_deselected(items=[i for i in items if i.get_closest_marker("full")])
+        items[:] = [item for item in items if not item.get_closest_marker("full")]
+
+
+@pytest.fixture(autouse=True)
+def own_folder_and_home(tmp_path, monkeypatch):
+    """Keeps the checkout's .env and the developer's projects out of every test."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("REPOWRIGHT_HOME", str(tmp_path / "home"))
+
+
+@pytest.fixture
+def settings(tmp_path):
+    return Settings(home=tmp_path / "home")
