@@ -17,6 +17,10 @@ class ConflictError(InputError):
     """The project changed, or is busy, since the caller last looked."""
 
 
+class StoreError(RepowrightError):
+    """The database is full, damaged or out of reach."""
+
+
 class RunError(RepowrightError):
     """The run cannot go on, and ends with the verdict `failed`."""
 

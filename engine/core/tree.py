@@ -1,5 +1,6 @@
 """File trees, held in memory. They are what crosses every seam, in place of host paths."""
 
+import hashlib
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -26,6 +27,10 @@ _LEFTOVER_FOLDERS = frozenset(
     {".git", ".venv", "node_modules", "__pycache__", ".pytest_cache", ".ruff_cache", ".mypy_cache"}
 )
 _LEFTOVER_FILES = (".env", ".env.*", "*.pyc", "*.sqlite3", "*.sqlite3-*", ".DS_Store")
+
+
+def digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
 
 
 def checked_path(path: str) -> str:

@@ -1,0 +1,62 @@
+"""What the user gave, and the limits on it."""
+
+import re
+import unicodedata
+from typing import Literal
+
+from anyascii import anyascii
+
+from .errors import InputError
+from .frozen import Frozen
+
+Kind = Literal["webapp"]
+
+MAX_DESCRIPTION = 50_000
+MAX_BLUEPRINT_BYTES = 2_000_000
+_MAX_NAME = 60
+_PLAIN_NAME = re.compile(r"\w([\w .-]*\w)?")
+_FILLER = frozenset(
+    {"a", "an", "the", "please", "i", "we", "me", "my", "want", "need", "build", "create", "make"}
+    | {"implement", "develop", "for", "to", "of", "and", "with", "that", "where", "which", "in"}
+)
+
+
+class Brief(Frozen):
+    description: str
+    kind: Kind = "webapp"
+
+
+def checked_description(text: str) -> str:
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").strip()
+    if len(text) > MAX_DESCRIPTION:
+        raise InputError(
+            f"The description has {len(text):,} characters, and the limit is "
+            f"{MAX_DESCRIPTION:,}. Shorten it to what the app must do."
+        )
+    # Surrogates stand for bytes that the terminal's encoding could not read.
+    if re.search("[\0\ud800-\udfff]", text):
+        raise InputError("The description holds bytes that are not text. Give it as UTF-8.")
+    if not any(unicodedata.category(char)[0] in "LN" for char in text):
+        raise InputError("The description is empty. Say in a sentence or two what to build.")
+    return text
+
+
+def checked_name(name: str) -> str:
+    """A project's name is also its folder's, on any system."""
+    if len(name) > _MAX_NAME or not _PLAIN_NAME.fullmatch(name):
+        raise InputError(
+            f"{name[:80]!r} cannot name a project. Use up to {_MAX_NAME} letters, digits, "
+            "spaces, dots and dashes, with a letter or digit at each end."
+        )
+    return name
+
+
+def suggested_name(text: str) -> str:
+    """The first telling words: "A job board where companies…" gives `job-board`."""
+    words: list[str] = []
+    for word in re.findall(r"[a-z0-9]+", anyascii(text[:300]).lower().replace("'", "")):
+        if word not in _FILLER:
+            words.append(word)
+        elif len(words) > 1:
+            break
+    return "-".join(words[:4])[:40].rstrip("-") or "app"

@@ -1,0 +1,67 @@
+"""Folds a run's events into what a door shows while it waits."""
+
+from collections.abc import Iterable
+
+from .events import Event, Phase
+from .frozen import Frozen
+from .records import Job
+from .report import Check
+
+PHASES: dict[Job, tuple[Phase, ...]] = {
+    "design": ("design", "frame", "verify", "deliver"),
+    "blueprint": ("frame", "verify", "deliver"),
+    "check": ("verify", "deliver"),
+}
+PHASE_TITLES: dict[Phase, str] = {
+    "design": "Design the app",
+    "frame": "Write the code",
+    "verify": "Run and check it",
+    "deliver": "Pack the ZIP",
+}
+
+
+class Progress(Frozen):
+    cursor: int = 0
+    phase: str | None = None
+    finished: tuple[str, ...] = ()
+    activity: str = ""
+    fraction: float | None = None
+    streamed_tokens: int = 0
+    """Of the call in flight, which is not yet part of the run's usage."""
+    checks: tuple[Check, ...] = ()
+    notices: tuple[str, ...] = ()
+    mends: tuple[str, ...] = ()
+
+    def after(self, events: Iterable[Event]) -> "Progress":
+        progress = self
+        for event in events:
+            changes = {"cursor": event.number, **progress._changes(event)}
+            progress = progress.model_copy(update=changes)
+        return progress
+
+    def _changes(self, event: Event) -> dict[str, object]:
+        data = event.data
+        idle: dict[str, object] = {"activity": "", "fraction": None, "streamed_tokens": 0}
+        match event.kind:
+            case "phase" if data["status"] == "started":
+                return {**idle, "phase": data["phase"]}
+            case "phase":
+                return {**idle, "finished": (*self.finished, data["phase"])}
+            case "activity":
+                done, total, tokens = data.get("done"), data.get("total"), data.get("tokens")
+                fraction = None
+                if isinstance(done, int | float) and isinstance(total, int | float) and total:
+                    fraction = min(done / total, 1.0)
+                streamed = tokens if isinstance(tokens, int) else 0
+                return {"activity": event.text, "fraction": fraction, "streamed_tokens": streamed}
+            case "check":
+                check = Check.model_validate(data)
+                return {"checks": (*(c for c in self.checks if c.name != check.name), check)}
+            case "notice":
+                return {"notices": (*self.notices, event.text)}
+            case "mend":
+                return {"mends": (*self.mends, event.text)}
+            case "call":
+                return {"streamed_tokens": 0}
+            case "state":
+                return idle

@@ -1,0 +1,94 @@
+"""Projects, revisions and runs, as every room and door sees them."""
+
+from datetime import UTC, datetime
+from typing import Literal
+
+from .brief import Brief, Kind
+from .frozen import Frozen
+from .models import Caps, ModelChoice, Usage
+from .report import Report, Verdict
+
+RunState = Literal["queued", "running", "paused", "cancelled", "done"]
+ACTIVE: tuple[RunState, ...] = ("queued", "running")
+Job = Literal["design", "blueprint", "check"]
+"""Where a run starts: at a description, at a given blueprint, or at a stored revision."""
+
+
+class Project(Frozen):
+    id: str
+    owner: str
+    name: str
+    title: str
+    kind: Kind
+    created_at: datetime
+
+
+class Revision(Frozen):
+    id: str
+    project_id: str
+    number: int
+    note: str
+    tree: str
+    """The hash of its listing."""
+    frame: str
+    """The hash of the listing as rendered, before any agent or user changed it."""
+    created_at: datetime
+
+
+class Shot(Frozen):
+    """A stored screenshot."""
+
+    title: str
+    device: Literal["laptop", "phone"]
+    blob: str
+
+
+class Run(Frozen):
+    id: str
+    project_id: str
+    job: Job
+    brief: Brief
+    blueprint: str | None
+    """The hash of the blueprint that the user gave."""
+    choice: ModelChoice
+    caps: Caps
+    state: RunState
+    error: str | None
+    attempt: int
+    """Rises with each resume. Only the current attempt may end the run."""
+    crashes: int
+    worker: str
+    """The process that queued the current attempt."""
+    revision_id: str | None
+    report: Report | None
+    shots: tuple[Shot, ...]
+    usage: Usage
+    created_at: datetime
+    active_since: datetime | None
+    earlier_seconds: float
+
+    @property
+    def active(self) -> bool:
+        return self.state in ACTIVE
+
+    @property
+    def seconds(self) -> float:
+        """Time spent working, without the pauses."""
+        if self.active_since is None:
+            return self.earlier_seconds
+        return self.earlier_seconds + (datetime.now(UTC) - self.active_since).total_seconds()
+
+    @property
+    def verdict(self) -> Verdict | None:
+        if self.state != "done":
+            return None
+        return self.report.verdict if self.report and not self.error else "failed"
+
+
+class Draft(Frozen):
+    """An edit that is not yet part of a revision."""
+
+    path: str
+    text: str
+    base: str
+    """The hash of the file that the edit started from."""

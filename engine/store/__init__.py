@@ -1,0 +1,1 @@
+"""Projects, revisions, runs and their journals, in one SQL database."""

@@ -1,0 +1,84 @@
+"""Each run's append-only events, and the model replies that it has paid for."""
+
+from collections.abc import Mapping
+
+from pydantic import JsonValue
+from sqlalchemy import Connection, func, insert, select, update
+
+from ..core.events import Event, EventKind
+from ..core.models import Usage
+from ..core.tree import digest
+from . import blobs
+from .database import Database
+from .tables import events, now, replies, runs
+
+
+def append(
+    connection: Connection,
+    run_id: str,
+    key: str,
+    kind: EventKind,
+    text: str,
+    data: Mapping[str, JsonValue],
+) -> None:
+    """Adds nothing if the run already has an event with this key."""
+    # Under the run's lock, numbers commit in order, so a reader's cursor skips none.
+    connection.execute(select(runs.c.id).where(runs.c.id == run_id).with_for_update())
+    own = events.c.run_id == run_id
+    if connection.scalar(select(events.c.number).where(own, events.c.key == key)):
+        return
+    number = (connection.scalar(select(func.max(events.c.number)).where(own)) or 0) + 1
+    # PostgreSQL refuses NUL, and no database takes a lone surrogate.
+    storable = text.replace("\0", "").encode(errors="replace").decode()
+    connection.execute(
+        insert(events).values(
+            run_id=run_id, number=number, key=key, at=now(), kind=kind, text=storable, data=data
+        )
+    )
+
+
+def read(database: Database, run_id: str, after: int = 0) -> list[Event]:
+    query = select(*(events.c[name] for name in Event.model_fields)).order_by(events.c.number)
+    with database.read() as connection:
+        rows = connection.execute(query.where(events.c.run_id == run_id, events.c.number > after))
+        return [Event(**row) for row in rows.mappings()]
+
+
+class RunLedger:
+    """The `Ledger` of one run."""
+
+    def __init__(self, database: Database, run_id: str) -> None:
+        self._database = database
+        self._run_id = run_id
+
+    def recall(self, key: str) -> str | None:
+        with self._database.read() as connection:
+            blob = self._find(connection, key)
+        return blobs.get(self._database, blob).decode() if blob else None
+
+    def record(self, key: str, reply: str | None, usage: Usage) -> None:
+        this_run = runs.c.id == self._run_id
+        with self._database.write() as connection:
+            before = connection.scalar(select(runs.c.usage).where(this_run).with_for_update())
+            total = Usage.model_validate(before) + usage
+            connection.execute(update(runs).where(this_run).values(usage=total.model_dump()))
+            if reply is not None and not self._find(connection, key):
+                data = reply.encode(errors="replace")
+                blobs.insert(connection, [data])
+                row = {"run_id": self._run_id, "key": key, "blob": digest(data)}
+                connection.execute(insert(replies).values(row))
+            text = f"{usage.model} read {usage.input_tokens:,} and wrote {usage.output_tokens:,}"
+            event_key = f"call:{total.calls}"
+            append(
+                connection, self._run_id, event_key, "call", f"{text} tokens", usage.model_dump()
+            )
+
+    def spent(self) -> Usage:
+        with self._database.read() as connection:
+            usage = connection.scalar(select(runs.c.usage).where(runs.c.id == self._run_id))
+        return Usage.model_validate(usage)
+
+    def _find(self, connection: Connection, key: str) -> str | None:
+        own = (replies.c.run_id == self._run_id) & (replies.c.key == key)
+        blob: str | None = connection.scalar(select(replies.c.blob).where(own))
+        return blob

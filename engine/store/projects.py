@@ -1,0 +1,147 @@
+"""Projects, their chains of revisions, and edits that are not saved yet."""
+
+import secrets
+from collections.abc import Callable, Sequence
+from itertools import count
+
+from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy.exc import IntegrityError
+
+from ..core.brief import Kind
+from ..core.errors import ConflictError, NotFoundError
+from ..core.records import Draft, Project, Revision
+from .database import Database
+from .tables import drafts, now, projects, revisions
+
+
+def new_id() -> str:
+    return secrets.token_hex(12)
+
+
+def create(database: Database, owner: str, name: str, kind: Kind) -> Project | None:
+    """None if the owner has a project of that name."""
+    project = Project(id=new_id(), owner=owner, name=name, title=name, kind=kind, created_at=now())
+    try:
+        with database.write() as connection:
+            connection.execute(insert(projects).values(project.model_dump()))
+    except IntegrityError:
+        return None
+    return project
+
+
+def create_numbered(
+    database: Database, owner: str, stem: str, kind: Kind, is_free: Callable[[str], bool]
+) -> Project:
+    """Under the first of `stem`, `stem-2`, … that neither the store nor `is_free` refuses."""
+    with database.read() as connection:
+        alike = (projects.c.owner == owner) & projects.c.name.startswith(stem, autoescape=True)
+        taken = set(connection.scalars(select(projects.c.name).where(alike)))
+    names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+    tries = (create(database, owner, n, kind) for n in names if n not in taken and is_free(n))
+    return next(project for project in tries if project)
+
+
+def get(database: Database, owner: str, project_id: str) -> Project:
+    query = select(projects).where(projects.c.owner == owner, projects.c.id == project_id)
+    with database.read() as connection:
+        row = connection.execute(query).mappings().first()
+    if row is None:
+        raise NotFoundError("There is no such project here. The history lists those that exist.")
+    return Project(**row)
+
+
+def named(database: Database, owner: str, name: str) -> Project:
+    query = select(projects).where(projects.c.owner == owner, projects.c.name == name)
+    with database.read() as connection:
+        row = connection.execute(query).mappings().first()
+    if row is None:
+        raise NotFoundError(f"There is no project named {name!r}. `repowright list` shows them.")
+    return Project(**row)
+
+
+def newest(database: Database, owner: str, limit: int, offset: int) -> list[Project]:
+    query = select(projects).where(projects.c.owner == owner)
+    query = query.order_by(projects.c.created_at.desc()).limit(limit).offset(offset)
+    with database.read() as connection:
+        return [Project(**row) for row in connection.execute(query).mappings()]
+
+
+def retitle(database: Database, project_id: str, title: str) -> None:
+    with database.write() as connection:
+        connection.execute(update(projects).where(projects.c.id == project_id).values(title=title))
+
+
+def lock(connection: Connection, project_id: str) -> None:
+    connection.execute(select(projects.c.id).where(projects.c.id == project_id).with_for_update())
+
+
+def add_revision(
+    connection: Connection, project_id: str, *, tree: str, frame: str, note: str
+) -> Revision:
+    lock(connection, project_id)
+    last = _latest(connection, project_id)
+    revision = Revision(
+        id=new_id(),
+        project_id=project_id,
+        number=last.number + 1 if last else 1,
+        note=note,
+        tree=tree,
+        frame=frame,
+        created_at=now(),
+    )
+    connection.execute(insert(revisions).values(revision.model_dump()))
+    return revision
+
+
+def add_edited_revision(
+    database: Database, parent: Revision, tree: str, saved: Sequence[Draft]
+) -> Revision:
+    """The child of `parent` that holds the `saved` drafts, which stop being drafts."""
+    with database.write() as connection:
+        lock(connection, parent.project_id)
+        if _latest(connection, parent.project_id) != parent:
+            raise ConflictError(
+                "The project changed while saving. Your edits are kept: save again."
+            )
+        for draft in saved:
+            same = (drafts.c.path == draft.path) & (drafts.c.text == draft.text)
+            connection.execute(delete(drafts).where(drafts.c.project_id == parent.project_id, same))
+        note = "Edited " + ", ".join(draft.path for draft in saved)
+        return add_revision(connection, parent.project_id, tree=tree, frame=parent.frame, note=note)
+
+
+def revision(database: Database, revision_id: str) -> Revision:
+    with database.read() as connection:
+        query = select(revisions).where(revisions.c.id == revision_id)
+        row = connection.execute(query).mappings().first()
+    if row is None:
+        raise NotFoundError("There is no such revision. Open the project from the history.")
+    return Revision(**row)
+
+
+def latest_revision(database: Database, project_id: str) -> Revision | None:
+    with database.read() as connection:
+        return _latest(connection, project_id)
+
+
+def _latest(connection: Connection, project_id: str) -> Revision | None:
+    query = select(revisions).where(revisions.c.project_id == project_id)
+    row = connection.execute(query.order_by(revisions.c.number.desc()).limit(1)).mappings().first()
+    return Revision(**row) if row else None
+
+
+def get_drafts(database: Database, project_id: str) -> dict[str, Draft]:
+    query = select(drafts.c.path, drafts.c.text, drafts.c.base).order_by(drafts.c.path)
+    with database.read() as connection:
+        rows = connection.execute(query.where(drafts.c.project_id == project_id)).mappings()
+        return {row["path"]: Draft(**row) for row in rows}
+
+
+def set_draft(database: Database, project_id: str, path: str, draft: Draft | None) -> None:
+    with database.write() as connection:
+        lock(connection, project_id)
+        connection.execute(
+            delete(drafts).where(drafts.c.project_id == project_id, drafts.c.path == path)
+        )
+        if draft:
+            connection.execute(insert(drafts).values(project_id=project_id, **draft.model_dump()))

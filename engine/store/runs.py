@@ -1,0 +1,205 @@
+"""Runs and their changes of state.
+
+Every change names the attempt that it is for, and does nothing once that attempt is over. So a
+process that was cancelled, or taken for dead, cannot disturb the one that carries on.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, Literal
+
+from sqlalchemy import ColumnElement, Connection, func, insert, select, update
+
+from ..core.brief import Brief
+from ..core.errors import Cancelled, ConflictError, NotFoundError
+from ..core.models import Caps, ModelChoice, Usage
+from ..core.records import ACTIVE, Job, Project, Run, RunState, Shot
+from ..core.report import Report
+from . import journal, projects
+from .database import Database
+from .tables import events, now, runs
+
+_SELECT = select(*(runs.c[name] for name in Run.model_fields)).order_by(runs.c.created_at.desc())
+
+
+def create(
+    database: Database,
+    project: Project,
+    *,
+    job: Job,
+    brief: Brief,
+    choice: ModelChoice,
+    caps: Caps,
+    worker: str,
+    sealed_key: str | None = None,
+    blueprint: str | None = None,
+    revision_id: str | None = None,
+) -> Run:
+    run_id = projects.new_id()
+    with database.write() as connection:
+        _refuse_if_busy(connection, project.id)
+        connection.execute(
+            insert(runs).values(
+                id=run_id,
+                project_id=project.id,
+                job=job,
+                brief=brief.model_dump(),
+                blueprint=blueprint,
+                choice=choice.model_dump(),
+                caps=caps.model_dump(),
+                sealed_key=sealed_key,
+                state="queued",
+                attempt=1,
+                crashes=0,
+                worker=worker,
+                revision_id=revision_id,
+                shots=[],
+                usage=Usage().model_dump(),
+                created_at=now(),
+                earlier_seconds=0,
+            )
+        )
+        return _locked(connection, run_id)
+
+
+def get(database: Database, run_id: str) -> Run:
+    found = _where(database, runs.c.id == run_id)
+    if not found:
+        raise NotFoundError(
+            "There is no such run here. The link may be from another installation, or its "
+            "storage was cleared. The history lists the projects that exist."
+        )
+    return found[0]
+
+
+def of_projects(database: Database, project_ids: Sequence[str]) -> list[Run]:
+    """Newest first."""
+    return _where(database, runs.c.project_id.in_(project_ids))
+
+
+def active(database: Database) -> list[Run]:
+    return _where(database, runs.c.state.in_(ACTIVE))
+
+
+def is_current(database: Database, run: Run) -> bool:
+    """Whether this attempt is still the one that should be working."""
+    same = (runs.c.id == run.id) & (runs.c.attempt == run.attempt) & runs.c.state.in_(ACTIVE)
+    with database.read() as connection:
+        return connection.scalar(select(runs.c.id).where(same)) is not None
+
+
+def sealed_key(database: Database, run_id: str) -> str | None:
+    with database.read() as connection:
+        sealed: str | None = connection.scalar(select(runs.c.sealed_key).where(runs.c.id == run_id))
+    return sealed
+
+
+def begin(database: Database, run: Run) -> None:
+    with _changing(database, run) as (connection, stored):
+        if stored.state == "queued":
+            text = "Started" if run.attempt == 1 else "Resumed"
+            _move(connection, stored, "running", text, active_since=now())
+
+
+def add_revision(database: Database, run: Run, tree: str, note: str) -> None:
+    """Make the run's revision, unless an earlier attempt has."""
+    with _changing(database, run) as (connection, stored):
+        if stored.revision_id is None:
+            made = projects.add_revision(
+                connection, run.project_id, tree=tree, frame=tree, note=note
+            )
+            connection.execute(update(runs).where(runs.c.id == run.id).values(revision_id=made.id))
+
+
+def set_report(database: Database, run: Run, report: Report, shots: Sequence[Shot]) -> None:
+    values = {"report": report.model_dump(), "shots": [shot.model_dump() for shot in shots]}
+    with _changing(database, run) as (connection, _):
+        connection.execute(update(runs).where(runs.c.id == run.id).values(values))
+
+
+def stop(
+    database: Database,
+    run: Run,
+    state: Literal["paused", "cancelled", "done"],
+    error: str | None = None,
+) -> None:
+    """The key is erased here, so a resume has to bring it again."""
+    with database.write() as connection:
+        stored = _locked(connection, run.id)
+        if stored.active and stored.attempt == run.attempt:
+            clock = {"active_since": None, "earlier_seconds": stored.seconds}
+            text = error or state.capitalize()
+            _move(connection, stored, state, text, error=error, sealed_key=None, **clock)
+
+
+def reopen(
+    database: Database, run: Run, *, worker: str, caps: Caps, sealed_key: str | None
+) -> Run | None:
+    """The next attempt of a paused or cancelled run, or None if someone else was first."""
+    with database.write() as connection:
+        projects.lock(connection, run.project_id)
+        stored = _locked(connection, run.id)
+        if stored.state not in ("paused", "cancelled") or stored.attempt != run.attempt:
+            return None
+        _refuse_if_busy(connection, run.project_id)
+        values = {"caps": caps.model_dump(), "sealed_key": sealed_key, "crashes": 0, "error": None}
+        return _next_attempt(connection, stored, worker, "Waiting to resume", values)
+
+
+def take_over(database: Database, run: Run, worker: str) -> Run | None:
+    """The next attempt of a run whose process is gone, or None if someone else was first."""
+    with database.write() as connection:
+        stored = _locked(connection, run.id)
+        if not stored.active or stored.attempt != run.attempt:
+            return None
+        seconds = stored.earlier_seconds
+        if stored.active_since:
+            last_sign = select(func.max(events.c.at)).where(events.c.run_id == run.id)
+            seconds += (
+                connection.execute(last_sign).scalar_one() - stored.active_since
+            ).total_seconds()
+        values = {"crashes": stored.crashes + 1, "active_since": None, "earlier_seconds": seconds}
+        return _next_attempt(connection, stored, worker, "Its process ended; picking it up", values)
+
+
+def _next_attempt(
+    connection: Connection, run: Run, worker: str, text: str, values: dict[str, Any]
+) -> Run:
+    following = run.model_copy(update={"attempt": run.attempt + 1})
+    _move(connection, following, "queued", text, attempt=following.attempt, worker=worker, **values)
+    return _locked(connection, run.id)
+
+
+def _move(connection: Connection, run: Run, state: RunState, text: str, **values: Any) -> None:
+    connection.execute(update(runs).where(runs.c.id == run.id).values(state=state, **values))
+    journal.append(connection, run.id, f"{state}:{run.attempt}", "state", text, {"state": state})
+
+
+@contextmanager
+def _changing(database: Database, run: Run) -> Iterator[tuple[Connection, Run]]:
+    with database.write() as connection:
+        projects.lock(connection, run.project_id)
+        stored = _locked(connection, run.id)
+        if not stored.active or stored.attempt != run.attempt:
+            raise Cancelled
+        yield connection, stored
+
+
+def _refuse_if_busy(connection: Connection, project_id: str) -> None:
+    projects.lock(connection, project_id)
+    busy = (runs.c.project_id == project_id) & runs.c.state.in_(ACTIVE)
+    if connection.scalar(select(runs.c.id).where(busy)):
+        raise ConflictError(
+            "This project already has a run that is not finished. Resume it, wait for it or "
+            "cancel it first."
+        )
+
+
+def _locked(connection: Connection, run_id: str) -> Run:
+    query = _SELECT.where(runs.c.id == run_id).with_for_update()
+    return Run(**connection.execute(query).mappings().one())
+
+
+def _where(database: Database, condition: ColumnElement[bool]) -> list[Run]:
+    with database.read() as connection:
+        return [Run(**row) for row in connection.execute(_SELECT.where(condition)).mappings()]
