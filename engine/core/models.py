@@ -17,6 +17,18 @@ class ModelChoice(Frozen):
     base_url: str | None = None
 
 
+class ProviderInfo(Frozen):
+    """What a settings form needs to know of a provider. Never holds a key."""
+
+    id: Provider
+    label: str
+    key_variable: str | None
+    key_is_set: bool
+    default_model: str | None
+    needs_base_url: bool
+    """It has no address of its own, and the environment gives none."""
+
+
 class Caps(Frozen):
     """A run pauses rather than make a call that could pass one of these."""
 

@@ -1,0 +1,32 @@
+"""llama.cpp's server, on a free loopback port."""
+
+import threading
+from collections.abc import Callable
+
+import xllamacpp
+
+_WARNINGS_ONLY = 2
+
+
+def run(
+    report: Callable[..., None], path: str, key: str, window: int, threads: int, cache_mib: int
+) -> None:
+    params = xllamacpp.CommonParams()
+    params.model.path = path
+    params.hostnames = ["127.0.0.1"]
+    params.port = 0
+    params.api_keys = [key]
+    params.ui = False
+    params.endpoint_slots = False
+    params.verbosity = _WARNINGS_ONLY
+    params.warmup = False
+    params.n_ctx = window
+    params.n_parallel = 1
+    # A cancel is noticed only between batches, so a long prompt is read in small ones.
+    params.n_batch = params.n_ubatch = 64
+    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = threads
+    params.cache_prompt = True
+    params.cache_ram_mib = cache_mib
+    server = xllamacpp.Server(params)
+    report(url=server.listening_address)
+    threading.Event().wait()

@@ -1,0 +1,102 @@
+"""One llama.cpp server per model file, shared by this process's runs and kept warm a while."""
+
+import atexit
+import secrets
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import psutil
+from pydantic import SecretStr
+
+from ...core.cancel import CancelToken
+from ...core.events import Notify
+from ..wire import Address
+from . import machine
+from .child import Child
+
+WINDOW = 8192
+_IDLE_SECONDS = 300
+_SPARE_MEMORY = 2 * machine.GIB
+
+
+class Server:
+    def __init__(self, name: str, path: Path) -> None:
+        self.users = 0
+        self.timer: threading.Timer | None = None
+        self._name, self._path = name, path
+        self._starting = threading.Lock()
+        self._running: tuple[Child, Address] | None = None
+
+    def address(self, notify: Notify, cancel: CancelToken) -> Address:
+        """Starts the server if it is not running, also after a crash."""
+        while not self._starting.acquire(timeout=0.1):
+            cancel.check()
+        try:
+            if not (self._running and self._running[0].alive):
+                self.stop()
+                notify("activity", f"Loading {self._name}")
+                self._running = self._start(cancel)
+            return self._running[1]
+        finally:
+            self._starting.release()
+
+    def stop(self) -> None:
+        running, self._running = self._running, None
+        if running:
+            running[0].stop()
+
+    def _start(self, cancel: CancelToken) -> tuple[Child, Address]:
+        key = secrets.token_urlsafe(32)
+        child = Child(
+            "serve",
+            {
+                "path": str(self._path),
+                "key": key,
+                "window": WINDOW,
+                "threads": machine.cores(),
+                "cache_mib": min(2048, machine.memory() // 10 // 2**20),
+            },
+        )
+        try:
+            url = next(child.reports(f"Loading {self._name}", cancel))["url"]
+        except BaseException:
+            child.stop()
+            raise
+        return child, Address(provider="builtin", url=f"{url}/v1", key=SecretStr(key))
+
+
+_lock = threading.RLock()
+_servers: dict[Path, Server] = {}
+
+
+@contextmanager
+def shared_server(name: str, path: Path) -> Iterator[Server]:
+    with _lock:
+        server = _servers.setdefault(path, Server(name, path))
+        server.users += 1
+        if server.timer:
+            server.timer.cancel()
+        stop_idle_servers()  # their memory is needed now
+    try:
+        yield server
+    finally:
+        with _lock:
+            server.users -= 1
+            if not server.users:
+                # The sandbox comes next, and needs memory more than the next run needs speed.
+                roomy = psutil.virtual_memory().available >= _SPARE_MEMORY
+                server.timer = threading.Timer(_IDLE_SECONDS if roomy else 0, stop_idle_servers)
+                server.timer.daemon = True
+                server.timer.start()
+
+
+@atexit.register
+def stop_idle_servers() -> None:
+    with _lock:
+        for path, server in list(_servers.items()):
+            if not server.users:
+                if server.timer:
+                    server.timer.cancel()
+                _servers.pop(path).stop()

@@ -1,0 +1,126 @@
+"""A LangChain chat model for one request. Each provider's package is imported when needed."""
+
+from typing import Any
+
+import httpx2
+from langchain_core.language_models import LanguageModelInput
+from langchain_core.messages import AIMessage
+from langchain_core.runnables import Runnable
+from pydantic import SecretStr
+
+from .shaping import strict_schema
+from .wire import Address, Dialect, Request
+
+Chat = Runnable[LanguageModelInput, AIMessage]
+
+# The real key is added by the HTTP client. No SDK object holds it, so none can cache or print
+# it, and none goes looking for another in the environment.
+_NO_KEY = SecretStr("unset")
+_SAMPLING_TEMPERATURE = 0.7
+
+
+def api_root(address: Address) -> str:
+    suffixes = {"azure": "/openai/v1", "google": "/v1beta", "anthropic": "/v1"}
+    return address.url + suffixes.get(address.provider, "")
+
+
+def chat_model(
+    address: Address, request: Request, dialect: Dialect, http: httpx2.AsyncClient
+) -> Chat:
+    """The clients' own retries are off, since ours are shown and can be cancelled."""
+    schema = request.json_schema if dialect.native_schema else None
+    if address.provider == "google":
+        return _gemini(address, request, schema, http)
+    if address.provider == "anthropic":
+        return _anthropic(address, request, schema, http)
+    return _openai(address, request, schema, dialect, http)
+
+
+def _openai(
+    address: Address,
+    request: Request,
+    schema: dict[str, Any] | None,
+    dialect: Dialect,
+    http: httpx2.AsyncClient,
+) -> Chat:
+    from langchain_openai import ChatOpenAI
+
+    genuine = address.provider in ("openai", "azure")
+    options: dict[str, Any] = {}
+    body: dict[str, Any] = {}  # sent as it is, where LangChain would rename or parse
+    if genuine != dialect.other_limit_name:
+        options["max_completion_tokens"] = request.max_tokens
+    else:
+        body["max_tokens"] = request.max_tokens
+    if schema:
+        (options if genuine else body)["response_format"] = {
+            "type": "json_schema",
+            "json_schema": {"name": "reply", "strict": True, "schema": strict_schema(schema)},
+        }
+    if address.provider == "builtin":
+        body["temperature"] = _SAMPLING_TEMPERATURE if request.attempt else 0
+        body["seed"] = request.attempt
+        if request.grammar:
+            body["grammar"] = request.grammar
+    return ChatOpenAI(
+        model=request.model,
+        base_url=api_root(address),
+        api_key=_NO_KEY,
+        http_async_client=http,
+        openai_proxy=None,
+        max_retries=0,
+        stream_chunk_timeout=None,
+        stream_usage=dialect.stream_usage,
+        use_responses_api=None if genuine else False,
+        extra_body=body or None,
+    ).bind(**options)
+
+
+def _anthropic(
+    address: Address, request: Request, schema: dict[str, Any] | None, http: httpx2.AsyncClient
+) -> Chat:
+    from anthropic import transform_schema
+    from langchain_anthropic import ChatAnthropic
+
+    output = schema and {"type": "json_schema", "schema": transform_schema(strict_schema(schema))}
+    return ChatAnthropic(
+        model=request.model,
+        base_url=address.url,
+        api_key=_NO_KEY,
+        http_async_client=http,
+        anthropic_proxy=None,
+        max_retries=0,
+        stream_chunk_timeout=None,
+        max_tokens=request.max_tokens,
+        output_config={"format": output} if output else None,
+    )
+
+
+def _gemini(
+    address: Address, request: Request, schema: dict[str, Any] | None, http: httpx2.AsyncClient
+) -> Chat:
+    from google.genai import Client
+    from google.genai.types import HttpOptions
+    from langchain_google_genai import ChatGoogleGenerativeAI
+
+    chat = ChatGoogleGenerativeAI(
+        model=request.model,
+        base_url=address.url,
+        api_key=_NO_KEY,
+        vertexai=False,
+        use_interactions_api=False,
+        max_retries=1,  # counts the first try
+        max_output_tokens=request.max_tokens,
+        temperature=None,
+    )
+    # LangChain has no setting for the HTTP client.
+    chat.client = Client(
+        vertexai=False,
+        api_key=_NO_KEY.get_secret_value(),
+        http_options=HttpOptions(base_url=address.url, httpx_async_client=http),
+    )
+    if not schema:
+        return chat
+    return chat.bind(
+        response_mime_type="application/json", response_json_schema=strict_schema(schema)
+    )

@@ -1,0 +1,62 @@
+"""Prices, from the table that ships with genai-prices, and the caps."""
+
+from typing import TYPE_CHECKING
+
+from ..core.errors import Paused
+from ..core.models import Caps, Usage
+from .wire import Address
+
+if TYPE_CHECKING:
+    from genai_prices.types import PriceCalculation
+
+
+def _quote(
+    address: Address, model: str, input_tokens: int, output_tokens: int, cached_tokens: int
+) -> "PriceCalculation | None":
+    import genai_prices
+
+    usage = genai_prices.Usage(
+        input_tokens=input_tokens,
+        output_tokens=output_tokens,
+        cache_read_tokens=min(cached_tokens, input_tokens),
+    )
+    try:
+        # A compatible server is priced by its address: the same model is free on one's own.
+        if address.provider == "compatible":
+            return genai_prices.calc_price(usage, model, provider_api_url=address.url)
+        return genai_prices.calc_price(usage, model, provider_id=address.provider)
+    except LookupError:
+        return None
+
+
+def known_window(address: Address, model: str) -> int | None:
+    quote = _quote(address, model, 0, 0, 0)
+    return quote.model.context_window if quote else None
+
+
+def priced(
+    address: Address, model: str, input_tokens: int, output_tokens: int, cached_tokens: int = 0
+) -> Usage:
+    cost: float | None = 0.0
+    if address.provider != "builtin":
+        quote = _quote(address, model, input_tokens, output_tokens, cached_tokens)
+        cost = float(quote.total_price) if quote else None
+    return Usage(
+        model=model, calls=1, input_tokens=input_tokens, output_tokens=output_tokens, cost_usd=cost
+    )
+
+
+def check_caps(caps: Caps, spent: Usage, at_most: Usage) -> None:
+    if spent.tokens + at_most.tokens > caps.tokens:
+        raise Paused(
+            f"The next call could pass the cap of {caps.tokens:,} tokens: {spent.tokens:,} are "
+            f"spent, and it may take {at_most.tokens:,}. "
+            "Raise the cap (REPOWRIGHT_MAX_TOKENS) and resume."
+        )
+    paid = spent.cost_usd or 0
+    if at_most.cost_usd and paid + at_most.cost_usd > caps.cost_usd:
+        raise Paused(
+            f"The next call could pass the cap of ${caps.cost_usd:g}: ${paid:.2f} is spent, and "
+            f"it may cost ${at_most.cost_usd:.2f}. "
+            "Raise the cap (REPOWRIGHT_MAX_COST_USD) and resume."
+        )

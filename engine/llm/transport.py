@@ -1,0 +1,146 @@
+"""One streamed exchange with a server. What happens on the wire is read the same for all."""
+
+import json
+from collections.abc import Callable
+from contextlib import aclosing
+
+import httpx2
+from langchain_core.messages import AIMessage, AIMessageChunk, HumanMessage, SystemMessage
+from langchain_core.messages.ai import add_ai_message_chunks
+
+from .clients import api_root, chat_model
+from .wire import Address, Dialect, Ending, Fault, Reply, Request
+
+_CONNECT_SECONDS = 10
+_ROLES = {"system": SystemMessage, "user": HumanMessage, "assistant": AIMessage}
+_KEY_HEADERS = {"google": "x-goog-api-key", "anthropic": "x-api-key", "azure": "api-key"}
+_PLAIN_HEADERS = {
+    "host",
+    "accept",
+    "accept-encoding",
+    "content-type",
+    "content-length",
+    "user-agent",
+    "anthropic-version",
+    "anthropic-beta",
+}
+_ACCOUNT_HEADERS = {"openai-organization", "openai-project"}
+_ENDINGS: dict[str, Ending] = {
+    "stop": "whole",
+    "length": "cut_off",
+    "context_window_exceeded": "cut_off",
+    "refusal": "refused",
+    "content_filter": "refused",
+}
+
+
+def _http_client(
+    address: Address, timeout: float, seen: list[httpx2.Response]
+) -> httpx2.AsyncClient:
+    async def prepare(request: httpx2.Request) -> None:
+        # The SDKs add tokens and headers that they find in the environment. None may leave.
+        at_openai = request.url.host == "api.openai.com"
+        for name in set(request.headers) - _PLAIN_HEADERS:
+            if not (at_openai and name in _ACCOUNT_HEADERS):
+                del request.headers[name]
+        if address.key:
+            key = address.key.get_secret_value()
+            header = _KEY_HEADERS.get(address.provider)
+            request.headers[header or "authorization"] = key if header else f"Bearer {key}"
+        limits = httpx2.Timeout(timeout, connect=min(timeout, _CONNECT_SECONDS))
+        request.extensions["timeout"] = limits.as_dict()
+
+    async def inspect(response: httpx2.Response) -> None:
+        if not response.is_success:
+            await response.aread()
+        seen.append(response)
+        response.raise_for_status()  # a redirect too: following it would take the key along
+
+    return httpx2.AsyncClient(
+        event_hooks={"request": [prepare], "response": [inspect]},
+        trust_env=not (address.is_local and address.url.startswith("http:")),  # no proxy
+    )
+
+
+async def stream_reply(
+    address: Address,
+    request: Request,
+    dialect: Dialect,
+    timeout: float,
+    on_text: Callable[[str], None],
+) -> Reply:
+    seen: list[httpx2.Response] = []
+    chunks: list[AIMessageChunk] = []
+    error: Exception | None = None
+    async with _http_client(address, timeout, seen) as http:
+        try:
+            chat = chat_model(address, request, dialect, http)
+            messages = [_ROLES[message.role](message.text) for message in request.messages]
+            async with aclosing(chat.astream(messages)) as stream:  # type: ignore[type-var]
+                async for chunk in stream:
+                    assert isinstance(chunk, AIMessageChunk)
+                    chunks.append(chunk)
+                    on_text(chunk.text)
+        except Exception as raised:  # each SDK has errors of its own, so the wire is judged
+            error = raised
+    ending = _ending(chunks)
+    fault = _fault(address, error, seen, bool(chunks)) if ending == "broken" else None
+    usage = add_ai_message_chunks(*chunks).usage_metadata if chunks else None
+    return Reply(
+        text="".join(chunk.text for chunk in chunks),
+        ending=ending,
+        input_tokens=usage["input_tokens"] if usage else 0,
+        output_tokens=usage["output_tokens"] if usage else 0,
+        cached_tokens=usage.get("input_token_details", {}).get("cache_read", 0) if usage else 0,
+        fault=fault,
+    )
+
+
+async def list_models(address: Address) -> list[str] | Fault:
+    seen: list[httpx2.Response] = []
+    headers = {"anthropic-version": "2023-06-01"} if address.provider == "anthropic" else {}
+    async with _http_client(address, _CONNECT_SECONDS, seen) as http:
+        try:
+            listing = (await http.get(f"{api_root(address)}/models", headers=headers)).json()
+            entries = listing.get("data") or listing.get("models") or ()
+            return [str(e.get("id") or e["name"].removeprefix("models/")) for e in entries]
+        except (httpx2.HTTPError, ValueError, AttributeError, KeyError, TypeError) as error:
+            return _fault(address, error, seen, streamed=False)
+
+
+def _ending(chunks: list[AIMessageChunk]) -> Ending:
+    endings = {
+        _ENDINGS.get(reason, "broken")
+        for chunk in chunks
+        if (reason := chunk.response_metadata.get("normalized_finish_reason"))
+    }
+    worst_first: tuple[Ending, ...] = ("refused", "cut_off", "broken", "whole")
+    return next((ending for ending in worst_first if ending in endings), "broken")
+
+
+def _fault(
+    address: Address, error: BaseException | None, seen: list[httpx2.Response], streamed: bool
+) -> Fault:
+    def scrubbed(text: str) -> str:
+        key = address.key.get_secret_value() if address.key else None
+        return text.replace(key, "***").replace(json.dumps(key)[1:-1], "***") if key else text
+
+    if seen and not seen[-1].is_success:
+        response = seen[-1]
+        return Fault(
+            kind="rejected",
+            status=response.status_code,
+            detail=scrubbed(response.text)[:20_000],
+            headers={k: v for k, v in response.headers.items() if k.startswith("retry-after")},
+        )
+    cause = error
+    while cause and not isinstance(cause, httpx2.TransportError):
+        cause = cause.__cause__
+    detail = scrubbed(str(cause or error or ""))
+    if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
+        return Fault(kind="unreachable", detail=detail)
+    if isinstance(cause, httpx2.TimeoutException):
+        return Fault(kind="silent")
+    if cause or streamed or (seen and "event-stream" in seen[-1].headers.get("content-type", "")):
+        return Fault(kind="dropped", detail=detail)
+    return Fault(kind="alien" if seen else "unsendable", detail=detail)

@@ -1,0 +1,67 @@
+"""One call to a model, in the terms that all providers share."""
+
+from typing import Any, Literal
+from urllib.parse import urlsplit
+
+from pydantic import Field, SecretStr
+
+from ..core.frozen import Frozen
+from ..core.models import Provider
+from .protocol import Message
+
+Ending = Literal["whole", "cut_off", "refused", "broken"]
+
+
+class Address(Frozen):
+    provider: Provider
+    url: str
+    key: SecretStr | None
+
+    @property
+    def is_local(self) -> bool:
+        return urlsplit(self.url).hostname in ("localhost", "127.0.0.1", "::1")
+
+
+class Dialect(Frozen):
+    """What a server has been found to accept. Each is given up when the server rejects it."""
+
+    other_limit_name: bool = False
+    """`max_tokens` in place of `max_completion_tokens`, or the other way round."""
+    max_output: int | None = None
+    native_schema: bool = True
+    stream_usage: bool = True
+
+
+class Request(Frozen):
+    model: str
+    messages: tuple[Message, ...]
+    max_tokens: int
+    json_schema: dict[str, Any] | None = None
+    grammar: str | None = None
+    attempt: int = 0
+
+
+class Fault(Frozen):
+    """Why a call brought no reply, or only part of one."""
+
+    kind: Literal["rejected", "unreachable", "silent", "dropped", "alien", "unsendable"]
+    """`rejected`: an HTTP error. `alien`: an answer in another protocol, such as a web page."""
+    detail: str = ""
+    """The server's or the client's words, with the key taken out."""
+    status: int = 0
+    headers: dict[str, str] = Field(default_factory=dict)
+
+
+class Reply(Frozen):
+    text: str
+    ending: Ending
+    input_tokens: int = 0
+    output_tokens: int = 0
+    """Like `input_tokens`, 0 when the server reports none."""
+    cached_tokens: int = 0
+    fault: Fault | None = None
+
+
+def estimate_tokens(text: str) -> int:
+    """Bytes rather than characters, since a Chinese character costs about a token."""
+    return -(-len(text.encode(errors="replace")) // 4)
