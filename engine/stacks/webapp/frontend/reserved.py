@@ -1,8 +1,25 @@
 """Identifiers that the front end's templates use themselves."""
 
-CLASSES: frozenset[str] = frozenset()
+_KINDS = "Text LongText Number Money Boolean Date DateTime Email Url Phone Choice Reference"
+
+CLASSES = frozenset(
+    {"BaseRow", "RowRef", "RowLoader", "FormView", "DataGrid", "GridColumn", "GridProps"}
+    | {f"{kind}{role}" for kind in _KINDS.split() for role in ("Field", "Value")}
+    | {"IntegerField"}
+)
+"""What is imported into the same files as an entity's type."""
 CLASS_SUFFIXES = ("Input",)
 """For an entity `Job`, the templates also declare `JobInput` and so on."""
 VARIABLES = frozenset({"api", "assets", "docs", "login", "register", "account"})
 """Neither an entity's snake-case name nor its plural may be one of these."""
-ATTRIBUTES: frozenset[str] = frozenset()
+ATTRIBUTES = frozenset({"constructor", "prototype", "root"})
+"""Names that react-hook-form refuses for a field, or keeps for itself."""
+
+_KEYWORDS = """
+    arguments await break case catch class const continue debugger default delete do else enum
+    eval export extends false finally for function if implements import in instanceof interface
+    let new null package private protected public return static super switch this throw true try
+    typeof undefined var void while with yield
+"""
+LOCALS = frozenset({*_KEYWORDS.split(), "children", "control", "form", "key", "ref", "useForm"})
+"""What the variable or the prop that holds one row may not be called."""

@@ -1,0 +1,40 @@
+import { ArrowLeft } from "lucide-react";
+import type { ReactNode } from "react";
+import { Link } from "react-router";
+import { useDocumentTitle } from "@/lib/hooks";
+
+interface PageHeaderProps {
+  title: string;
+  description?: ReactNode;
+  back?: { path: string; title: string };
+  avatar?: ReactNode;
+  /** The page's actions. */
+  children?: ReactNode;
+}
+
+export function PageHeader({ title, description, back, avatar, children }: PageHeaderProps) {
+  useDocumentTitle(title);
+  return (
+    <div className="mb-6">
+      {back && (
+        <Link
+          to={back.path}
+          className="mb-4 inline-flex max-w-full items-center gap-1.5 rounded font-medium text-muted hover:text-ink"
+        >
+          <ArrowLeft />
+          <span className="truncate">{back.title}</span>
+        </Link>
+      )}
+      <div className="flex flex-wrap items-center justify-between gap-4">
+        <div className="flex min-w-0 items-center gap-4">
+          {avatar}
+          <div className="min-w-0">
+            <h1 className="text-2xl font-semibold tracking-tight sm:text-[1.75rem]">{title}</h1>
+            {description && <p className="mt-1 max-w-2xl text-muted">{description}</p>}
+          </div>
+        </div>
+        {children && <div className="flex max-w-full gap-2">{children}</div>}
+      </div>
+    </div>
+  );
+}

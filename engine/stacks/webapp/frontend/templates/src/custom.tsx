@@ -1,0 +1,8 @@
+import type { RouteObject } from "react-router";
+import type { NavItem } from "@/navigation";
+
+/** Your own pages, such as `{ path: "/reports", element: <ReportsPage /> }`. */
+export const customRoutes: RouteObject[] = [];
+
+/** Their sidebar links, such as `{ path: "/reports", title: "Reports", icon: ChartPie }`. */
+export const customNavItems: NavItem[] = [];
