@@ -28,7 +28,7 @@ _ACCOUNT_HEADERS = {"openai-organization", "openai-project"}
 _ENDINGS: dict[str, Ending] = {
     "stop": "whole",
     "length": "cut_off",
-    "context_window_exceeded": "cut_off",
+    "context_exceeded": "cut_off",
     "refusal": "refused",
     "content_filter": "refused",
 }

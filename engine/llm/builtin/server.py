@@ -19,6 +19,9 @@ from .child import Child
 WINDOW = 8192
 _IDLE_SECONDS = 300
 _SPARE_MEMORY = 2 * machine.GIB
+# By default a thread spins for milliseconds while it waits for the others. On a busy machine
+# that takes the core which they need, and makes the model about eight times slower.
+_THREAD_SETTINGS = {"GOMP_SPINCOUNT": "1000"}
 
 
 class Server:
@@ -58,6 +61,7 @@ class Server:
                 "threads": machine.cores(),
                 "cache_mib": min(2048, machine.memory() // 10 // 2**20),
             },
+            _THREAD_SETTINGS,
         )
         try:
             url = next(child.reports(f"Loading {self._name}", cancel))["url"]
