@@ -6,6 +6,7 @@ The templates, the specs and the checks all read these, so they cannot disagree.
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import count
 
 from anyascii import anyascii
@@ -31,6 +32,11 @@ class NamedField:
         return f"{self.name}_id" if self.field.type == "reference" else self.name
 
     @property
+    def nullable(self) -> bool:
+        """A boolean is never empty, whether or not it is required."""
+        return not self.field.required and self.field.type != "boolean"
+
+    @property
     def ranged(self) -> bool:
         """Whether lists filter it by `<key>_min` and `<key>_max`."""
         return self.field.type in _RANGED
@@ -39,6 +45,17 @@ class NamedField:
     def exact(self) -> bool:
         """Whether lists filter it by `<key>=value`."""
         return self.field.type in ("choice", "boolean", "reference")
+
+    @property
+    def filters(self) -> tuple[str, ...]:
+        """Its query parameters in a list."""
+        if self.ranged:
+            return (f"{self.key}_min", f"{self.key}_max")
+        return (self.key,) if self.exact else ()
+
+    @property
+    def sortable(self) -> bool:
+        return self.field.type != "long_text"
 
     @property
     def searched(self) -> bool:
@@ -75,15 +92,22 @@ class NamedApp:
     entities: tuple[NamedEntity, ...]
 
     def entity(self, entity_id: str) -> NamedEntity:
-        return next(named for named in self.entities if named.entity.id == entity_id)
+        return self._by_id[entity_id]
 
     def references_to(self, entity_id: str) -> list[tuple[NamedEntity, NamedField]]:
-        return [
-            (named, field)
-            for named in self.entities
-            for field in named.fields
-            if field.field.target == entity_id
-        ]
+        return list(self._by_target.get(entity_id, ()))
+
+    @cached_property
+    def _by_id(self) -> dict[str, NamedEntity]:
+        return {named.entity.id: named for named in self.entities}
+
+    @cached_property
+    def _by_target(self) -> dict[str | None, list[tuple[NamedEntity, NamedField]]]:
+        found: dict[str | None, list[tuple[NamedEntity, NamedField]]] = {}
+        for named in self.entities:
+            for field in named.fields:
+                found.setdefault(field.field.target, []).append((named, field))
+        return found
 
 
 def snake(text: str, fallback: str) -> str:
@@ -104,16 +128,22 @@ def name_app(blueprint: Blueprint) -> NamedApp:
     taken = {_folded(name) for name in backend.VARIABLES | frontend.VARIABLES}
     classes = {_folded(name) for name in backend.CLASSES | frontend.CLASSES}
     suffixes = ("", *backend.CLASS_SUFFIXES, *frontend.CLASS_SUFFIXES)
+    # Plurals choose first, because people see them in addresses.
+    plurals = [_claim(_table(e), "records", taken, _itself) for e in blueprint.entities]
+    taken.update(_folded(name) for name in backend.SINGULARS)
     entities = []
-    for entity in blueprint.entities:
-        base, plural = snake(entity.name, "item"), snake(entity.plural, "items")
+    for entity, plural in zip(blueprint.entities, plurals, strict=True):
+        base = snake(entity.name, "item")
         cls = _claim(base, "record", classes, lambda n: [_folded(n + end) for end in suffixes])
-        singular = _claim(base, "record", taken, lambda name: [_folded(name)])
-        # SQLite keeps table names that start with sqlite_ for itself.
-        plural = f"all_{plural}" if plural.startswith("sqlite") else plural
-        plural = _claim(plural, "records", taken, lambda name: [_folded(name)])
+        singular = _claim(base, "record", taken, _itself)
         entities.append(NamedEntity(entity, pascal(cls), singular, plural, _name_fields(entity)))
     return NamedApp(blueprint, snake(blueprint.title, "app").replace("_", "-"), tuple(entities))
+
+
+def _table(entity: Entity) -> str:
+    plural = snake(entity.plural, "items")
+    # SQLite keeps table names that start with sqlite_ for itself.
+    return f"all_{plural}" if plural.startswith("sqlite") else plural
 
 
 def _name_fields(entity: Entity) -> tuple[NamedField, ...]:
@@ -123,10 +153,16 @@ def _name_fields(entity: Entity) -> tuple[NamedField, ...]:
 
         def uses(name: str, field: Field = field) -> list[str]:
             named = NamedField(field, name)
-            return [name, named.key, *([f"{name}_min", f"{name}_max"] if named.ranged else [])]
+            # `line_1` and `line1` would give the same type name.
+            return [name, named.key, *named.filters, pascal(name)]
 
-        fields.append(NamedField(field, _claim(snake(field.name, "field"), "value", taken, uses)))
+        suffix = "record" if field.type == "reference" else "value"
+        fields.append(NamedField(field, _claim(snake(field.name, "field"), suffix, taken, uses)))
     return tuple(fields)
+
+
+def _itself(name: str) -> list[str]:
+    return [_folded(name)]
 
 
 def _folded(name: str) -> str:

@@ -1,0 +1,39 @@
+"""Renders a blueprint into a whole project, with no model."""
+
+import json
+from pathlib import Path
+
+from ...core.report import Commands
+from ...core.tree import File, Tree
+from ..templates import TemplateFolder
+from .backend.render import render_backend
+from .blueprint import Blueprint
+from .frontend.render import render_frontend
+from .names import name_app
+from .specs.api import api_spec
+from .specs.database import database_spec
+from .specs.ui import ui_spec
+
+COMMANDS = Commands(setup="scripts/setup", start="scripts/start", test="scripts/test")
+
+_TEMPLATES = TemplateFolder(Path(__file__).parent / "templates", {})
+
+
+def render(blueprint: Blueprint) -> Tree:
+    """The same blueprint always gives the same files."""
+    app = name_app(blueprint)
+    tree = {
+        **_TEMPLATES.all(app=app, commands=COMMANDS),
+        **render_backend(app),
+        **render_frontend(app),
+        "app/database/demo.json": File(b"{}\n"),
+        "design/blueprint.json": _json(blueprint.model_dump(mode="json")),
+        "design/spec.api.json": _json(api_spec(app)),
+        "design/spec.database.json": _json(database_spec(app)),
+        "design/spec.ui.json": _json(ui_spec(app)),
+    }
+    return dict(sorted(tree.items()))
+
+
+def _json(document: object) -> File:
+    return File(f"{json.dumps(document, indent=2, ensure_ascii=False)}\n".encode())

@@ -1,0 +1,19 @@
+"""design/spec.database.json: the tables, tied to the blueprint's ids."""
+
+from typing import Any
+
+from ..backend.tables import tables
+from ..names import NamedApp
+
+
+def database_spec(app: NamedApp) -> dict[str, Any]:
+    return {
+        "engine": "SQLite",
+        "conventions": [
+            "Ids are never used again after a delete.",
+            "Each column that references a table has an index.",
+            f"Money is stored as whole hundredths of {app.blueprint.currency}.",
+            "Times are stored in UTC.",
+        ],
+        "tables": [table.model_dump(mode="json", exclude_defaults=True) for table in tables(app)],
+    }
