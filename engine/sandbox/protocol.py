@@ -7,12 +7,18 @@ from typing import Literal, Protocol
 from ..core.frozen import Frozen
 from ..core.tree import Tree
 
+Limit = Literal["time", "memory", "disk", "output"]
+
 
 class Limits(Frozen):
+    """For all of a sandbox's commands together, but output, which is for each."""
+
     memory_mb: int = 4096
-    processes: int = 512
+    processes: int = 1024
+    """Threads count too."""
     disk_mb: int = 2048
     output_bytes: int = 200_000
+    """How much is kept. A command that prints a hundred times as much is stopped."""
 
 
 class Result(Frozen):
@@ -20,24 +26,26 @@ class Result(Frozen):
     output: str
     """Standard output and error together. Past the limit, the middle is left out."""
     seconds: float
-    stopped_by: Literal["time", "disk", "output"] | None = None
+    stopped_by: Limit | None = None
 
 
 class Process(Protocol):
-    def poll(self) -> int | None:
-        """The exit code, or None while it runs."""
+    def poll(self) -> Result | None:
+        """How it ended, or None while it runs."""
 
     def output(self) -> str: ...
 
-    def stop(self) -> None:
+    def stop(self) -> Result:
         """End it and all that it started."""
 
 
 class Sandbox(Protocol):
     """One project folder, and one private loopback that its commands share.
 
-    Commands are shell lines, run from the project's root. Methods are safe from any thread,
-    and raise `Cancelled` once the token that the sandbox was opened with is set.
+    Commands are shell lines, run from the project's root. When one ends, so does all that it
+    started. `python3` (3.11 or newer) and `uv` are on the PATH, and so are `node`, `npm` and
+    `chromium` where they can be had. Methods are safe from any thread, and raise `Cancelled`
+    once the token that the sandbox was opened with is set.
     """
 
     def put(self, tree: Tree) -> None:

@@ -1,0 +1,271 @@
+"""Process 1 inside the sandbox: starts commands, holds them to their limits, and ends them.
+
+It is copied in and run by the sandbox's Python, so it uses only the standard library. Commands
+cannot signal process 1, and when it exits the kernel ends every one of them.
+
+Each request on the control socket brings a socket of its own for the answer. A command's request
+also brings a file that describes it and a pipe for its output. Closing the answer socket stops
+the command, and closing the control socket stops everything.
+"""
+
+import ctypes
+import json
+import os
+import resource
+import select
+import signal
+import socket
+import stat
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+PROJECT = "/project"
+HOME = "/tmp/home"
+_PR_SET_DUMPABLE, _PR_SET_CHILD_SUBREAPER = 4, 36
+_TICK = 0.25
+_RECOUNT = 10.0
+_BLOCK = 4096
+
+_prctl = ctypes.CDLL(None).prctl
+
+
+def _used(path: str) -> int:
+    usage = os.statvfs(path)
+    return (usage.f_blocks - usage.f_bfree) * usage.f_frsize
+
+
+def _project_bytes() -> int:
+    total, folders = 0, [PROJECT]
+    while folders:
+        folder = Path(folders.pop())
+        with suppress(OSError):
+            if not os.access(folder, os.R_OK | os.X_OK):
+                folder.chmod(0o700)  # Or a closed folder would hide what it holds.
+            for entry in os.scandir(folder):
+                with suppress(OSError):
+                    status = entry.stat(follow_symlinks=False)
+                    total += max(status.st_blocks * 512, _BLOCK)
+                    if stat.S_ISDIR(status.st_mode):
+                        folders.append(entry.path)
+    device, unlinked = Path(PROJECT).stat().st_dev, {}
+    for pid in _pids():
+        with suppress(OSError):
+            for entry in os.scandir(f"/proc/{pid}/fd"):
+                with suppress(OSError):
+                    status = entry.stat()
+                    if status.st_nlink == 0 and status.st_dev == device:
+                        unlinked[status.st_ino] = status.st_blocks * 512
+    return total + sum(unlinked.values())
+
+
+class Disk:
+    """Counting files is slow, so the file system's own total says when it is worth doing."""
+
+    def __init__(self, limit: int) -> None:
+        self._limit = limit
+        self._project = self._total = 0
+        self._baseline, self._counted_at = _used(PROJECT), time.monotonic()
+
+    def overfilled(self) -> bool:
+        """Whether use has grown, to the limit or past it. Freeing space is always allowed."""
+        temporary, now = _used("/tmp") + _used("/dev/shm"), _used(PROJECT)
+        self._baseline = min(self._baseline, now)
+        at_most = self._project + now - self._baseline + temporary
+        if at_most >= self._limit or time.monotonic() - self._counted_at > _RECOUNT:
+            self._project = _project_bytes()
+            self._baseline, self._counted_at = now, time.monotonic()
+        before, self._total = self._total, self._project + temporary
+        return self._total >= self._limit and self._total > before
+
+
+def _pids() -> list[int]:
+    names = (entry.name for entry in os.scandir("/proc"))
+    return [int(name) for name in names if name.isdigit() and name != "1"]
+
+
+def _families() -> dict[int, list[int]]:
+    """Every process, under the child of ours that it descends from."""
+    parents = {}
+    for pid in _pids():
+        with suppress(OSError, IndexError):
+            parents[pid] = int(
+                Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[1]
+            )
+    families: dict[int, list[int]] = {}
+    for pid in parents:
+        head = pid
+        while parents.get(head, 1) > 1:
+            head = parents[head]
+        if head in parents:  # Otherwise its parent ended just now, and the next look will place it.
+            families.setdefault(head, []).append(pid)
+    return families
+
+
+def _memory(pid: int) -> int:
+    with suppress(OSError):
+        lines = Path(f"/proc/{pid}/status").read_bytes().splitlines()
+        own = (line for line in lines if line.startswith((b"RssAnon", b"RssShmem", b"VmSwap")))
+        return sum(int(line.split()[1]) for line in own) << 10
+    return 0
+
+
+def _kill(pid: int) -> None:
+    # The whole group at once, so that it cannot fork faster than it is ended.
+    with suppress(OSError):
+        if (group := os.getpgid(pid)) > 1:
+            os.killpg(group, signal.SIGKILL)
+    with suppress(OSError):
+        os.kill(pid, signal.SIGKILL)
+
+
+def _answer(channel: socket.socket, message: object, descriptors: tuple[int, ...] = ()) -> None:
+    with channel, suppress(OSError):
+        socket.send_fds(channel, [json.dumps(message).encode()], descriptors)
+
+
+def _connect(channel: socket.socket, port: int) -> None:
+    """A socket keeps its network wherever it is sent, so the host needs no relay."""
+    with socket.socket() as stream:
+        stream.settimeout(1)
+        try:
+            stream.connect(("127.0.0.1", port))
+        except (OSError, OverflowError):
+            _answer(channel, "refused")
+        else:
+            _answer(channel, "connected", (stream.fileno(),))
+
+
+class Supervisor:
+    def __init__(self, limits: dict[str, int]) -> None:
+        self._memory = limits["memory_mb"] << 20
+        self._disk = Disk(limits["disk_mb"] << 20)
+        self._rlimits = {
+            resource.RLIMIT_DATA: self._memory,
+            resource.RLIMIT_FSIZE: limits["disk_mb"] << 20,
+            resource.RLIMIT_NPROC: limits["processes"],
+            resource.RLIMIT_CORE: 0,
+        }
+        self._commands: dict[int, socket.socket] = {}
+        self._stopping: dict[int, str | None] = {}
+
+    def serve(self, control: socket.socket) -> None:
+        woken, waker = socket.socketpair()
+        waker.setblocking(False)
+        signal.set_wakeup_fd(waker.fileno(), warn_on_full_buffer=False)
+        signal.signal(signal.SIGCHLD, lambda *_: None)
+        measure_at = 0.0
+        while True:
+            live = {c: pid for pid, c in self._commands.items() if pid not in self._stopping}
+            timeout = _TICK if self._commands else None
+            for ready in select.select([control, woken, *live], [], [], timeout)[0]:
+                if ready is woken:
+                    woken.recv(4096)
+                elif ready is not control:
+                    self._stop(live[ready], None)
+                elif not self._take_request(control):
+                    return
+            self._bury()
+            if self._commands and time.monotonic() >= measure_at:
+                self._enforce_limits()
+                measure_at = time.monotonic() + _TICK
+
+    def _take_request(self, control: socket.socket) -> bool:
+        request, descriptors, _, _ = socket.recv_fds(control, 64, 3)
+        if not request:
+            return False
+        for descriptor in descriptors:
+            os.set_inheritable(descriptor, False)
+        channel = socket.socket(fileno=descriptors[0])
+        if request != b"start":
+            _connect(channel, int(request))
+            return True
+        _, description, output = descriptors
+        pid = os.fork()
+        if pid == 0:
+            self._become(description, output)
+        os.close(description)
+        os.close(output)
+        self._commands[pid] = channel
+        return True
+
+    def _become(self, description: int, output: int) -> None:
+        try:
+            os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+            os.dup2(output, 1)
+            os.dup2(output, 2)
+            with open(description, "rb") as file:
+                command, env = json.load(file)
+            os.setsid()
+            # Its daemons stay its descendants, and so can be told from another command's.
+            _prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+            for number in (signal.SIGPIPE, signal.SIGXFSZ):
+                signal.signal(number, signal.SIG_DFL)
+            for kind, wanted in self._rlimits.items():
+                allowed = resource.getrlimit(kind)[1]
+                limit = wanted if allowed == resource.RLIM_INFINITY else min(wanted, allowed)
+                resource.setrlimit(kind, (limit, limit))
+            os.chdir(PROJECT)
+            os.execve("/bin/sh", ["sh", "-c", command], env)
+        except (OSError, ValueError) as error:
+            os.write(2, f"The command could not be started: {error}\n".encode())
+        finally:
+            os._exit(126)
+
+    def _stop(self, pid: int, limit: str | None) -> None:
+        self._stopping.setdefault(pid, limit)
+        _kill(pid)
+
+    def _reap(self) -> dict[int, int]:
+        ended = {}
+        with suppress(ChildProcessError):
+            while (child := os.waitpid(-1, os.WNOHANG))[0]:
+                code = os.waitstatus_to_exitcode(child[1])
+                ended[child[0]] = code if code >= 0 else 128 - code
+        return ended
+
+    def _bury(self) -> None:
+        """Report the commands that have ended, once nothing that they started is left."""
+        ended = self._reap()
+        if not ended:
+            return
+        while strays := [
+            pid
+            for head, family in _families().items()
+            if head not in self._commands
+            for pid in family
+        ]:
+            for pid in strays:
+                _kill(pid)
+            time.sleep(0.001)
+            ended |= self._reap()
+        if self._disk.overfilled():
+            for pid in self._commands:
+                self._stopping.setdefault(pid, "disk")
+                if pid not in ended:
+                    _kill(pid)
+        for pid in ended.keys() & self._commands.keys():
+            _answer(self._commands.pop(pid), [ended[pid], self._stopping.pop(pid, None)])
+
+    def _enforce_limits(self) -> None:
+        if self._disk.overfilled():
+            for pid in self._commands:
+                self._stop(pid, "disk")
+        families = _families()
+        use = {pid: sum(map(_memory, families.get(pid, ()))) for pid in self._commands}
+        if sum(use.values()) > self._memory:
+            self._stop(max(use, key=use.__getitem__), "memory")
+
+
+def main() -> None:
+    # Commands run as the same user. This keeps them from tracing us or taking our sockets.
+    _prctl(_PR_SET_DUMPABLE, 0, 0, 0, 0)
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    os.umask(0o022)
+    Path(HOME).mkdir(exist_ok=True)
+    Supervisor(json.loads(sys.argv[1])).serve(socket.socket(fileno=0))
+
+
+if __name__ == "__main__":
+    main()
