@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from .events import Event, Phase
 from .frozen import Frozen
+from .models import Usage
 from .records import Job
 from .report import Check
 
@@ -26,11 +27,16 @@ class Progress(Frozen):
     finished: tuple[str, ...] = ()
     activity: str = ""
     fraction: float | None = None
+    usage: Usage = Usage()
     streamed_tokens: int = 0
-    """Of the call in flight, which is not yet part of the run's usage."""
+    """Of the call in flight, which is not yet part of the usage."""
     checks: tuple[Check, ...] = ()
     notices: tuple[str, ...] = ()
     mends: tuple[str, ...] = ()
+
+    @property
+    def tokens(self) -> int:
+        return self.usage.tokens + self.streamed_tokens
 
     def after(self, events: Iterable[Event]) -> "Progress":
         progress = self
@@ -62,6 +68,6 @@ class Progress(Frozen):
             case "mend":
                 return {"mends": (*self.mends, event.text)}
             case "call":
-                return {"streamed_tokens": 0}
+                return {"usage": self.usage + Usage.model_validate(data), "streamed_tokens": 0}
             case "state":
                 return idle

@@ -72,6 +72,10 @@ class Run(Frozen):
         return self.state in ACTIVE
 
     @property
+    def needs_model(self) -> bool:
+        return self.job == "design" and self.revision_id is None
+
+    @property
     def seconds(self) -> float:
         """Time spent working, without the pauses."""
         if self.active_since is None:

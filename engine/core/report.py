@@ -13,6 +13,10 @@ class Finding(Frozen):
     line: int | None = None
     message: str
 
+    def __str__(self) -> str:
+        place = ":".join(str(part) for part in (self.path, self.line) if part)
+        return f"{place}: {self.message}" if place else self.message
+
 
 class Check(Frozen):
     name: str

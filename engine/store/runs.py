@@ -101,14 +101,14 @@ def begin(database: Database, run: Run) -> None:
             _move(connection, stored, "running", text, active_since=now())
 
 
-def add_revision(database: Database, run: Run, tree: str, note: str) -> None:
-    """Make the run's revision, unless an earlier attempt has."""
+def add_revision(database: Database, run: Run, tree: str, note: str) -> str:
+    """The id of the run's revision, which is made unless an earlier attempt has made it."""
     with _changing(database, run) as (connection, stored):
-        if stored.revision_id is None:
-            made = projects.add_revision(
-                connection, run.project_id, tree=tree, frame=tree, note=note
-            )
-            connection.execute(update(runs).where(runs.c.id == run.id).values(revision_id=made.id))
+        if stored.revision_id:
+            return stored.revision_id
+        made = projects.add_revision(connection, run.project_id, tree=tree, frame=tree, note=note)
+        connection.execute(update(runs).where(runs.c.id == run.id).values(revision_id=made.id))
+        return made.id
 
 
 def set_report(database: Database, run: Run, report: Report, shots: Sequence[Shot]) -> None:

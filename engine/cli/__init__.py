@@ -1,0 +1,5 @@
+"""The `repowright` command."""
+
+from .commands import main
+
+__all__ = ["main"]

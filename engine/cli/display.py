@@ -1,0 +1,152 @@
+"""What the command prints: progress on standard error, and the result on standard output."""
+
+import json
+import re
+import shlex
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rich.console import Console, RenderableType
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.spinner import Spinner
+from rich.table import Table
+from rich.text import Text
+
+from ..core.events import Event
+from ..core.outcome import Outcome
+from ..core.progress import Progress
+from ..core.report import Check, CheckStatus, Verdict
+from ..core.wording import VERDICT_MEANINGS, duration, spending
+
+if TYPE_CHECKING:
+    from ..runs import ProjectView
+
+_EXIT: dict[Verdict | None, int] = {"verified": 0, "runs": 0, "failed": 1, "unchecked": 3, None: 4}
+_COLOURS = {"verified": "green", "runs": "green", "failed": "red", "unchecked": "yellow"}
+_MARKS: dict[CheckStatus, tuple[str, str]] = {
+    "passed": ("✓", "green"),
+    "failed": ("✗", "red"),
+    "skipped": ("-", "yellow"),
+}
+_NOT_IN_JSON = {"checks": {"__all__": {"title", "log"}}, "requirements": {"__all__": {"quote"}}}
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+@contextmanager
+def live_progress() -> Iterator[Callable[[Event], None]]:
+    console = _console(stderr=True)
+    began = time.monotonic()
+    spinner = Spinner("dots", style="cyan")
+    progress = Progress()
+
+    def status() -> RenderableType:
+        figures = f"{duration(time.monotonic() - began)} · {progress.tokens:,} tokens"
+        cells: list[RenderableType] = [spinner, _text(progress.phase or "starting", "bold")]
+        cells += [_text(figures, "dim"), _text(progress.activity)]
+        if progress.fraction is not None:
+            cells.append(ProgressBar(total=1, completed=progress.fraction, width=20))
+        row = Table.grid(padding=(0, 1))
+        row.add_row(*cells)
+        return row
+
+    def on_event(event: Event) -> None:
+        nonlocal progress
+        before, progress = progress, progress.after([event])
+        if event.kind == "phase" and event.data["status"] == "started":
+            figures = f"  {duration(time.monotonic() - began)} · {progress.tokens:,} tokens"
+            _say(console, _text(event.text, "bold") + _text(figures, "dim"))
+        elif event.kind == "check":
+            _say(console, _check_line(progress.checks[-1]))
+        elif event.kind in ("notice", "mend"):
+            _say(console, _text(f"  {event.text}", "yellow" if event.kind == "notice" else "dim"))
+        elif not console.is_terminal and progress.activity not in ("", before.activity):
+            _say(console, _text(f"  {progress.activity}", "dim"))
+
+    if not console.is_terminal:
+        yield on_event
+        return
+    with Live(console=console, get_renderable=status, transient=True, redirect_stdout=False):
+        yield on_event
+
+
+def conclude(outcome: Outcome, *, as_json: bool) -> int:
+    """Print the result, and return the exit status."""
+    if outcome.error:
+        _say(_console(stderr=True), _text(outcome.error, "red" if outcome.verdict else "yellow"))
+    if as_json:
+        print(json.dumps(outcome.model_dump(mode="json", exclude=_NOT_IN_JSON)))
+    else:
+        for line in _summary(outcome):
+            _say(_console(), line)
+    return _EXIT[outcome.verdict]
+
+
+def show_history(views: Sequence["ProjectView"]) -> None:
+    if not views:
+        _say(_console(), _text('No projects yet. Try: repowright build "a reading list"'))
+        return
+    table = Table("Name", "Title", "Status", "Started", box=None, pad_edge=False)
+    table.columns[0].no_wrap = True
+    for view in views:
+        started = view.run.created_at.astimezone().strftime("%Y-%m-%d %H:%M")
+        status = _text(view.status, _COLOURS.get(view.status, ""))
+        table.add_row(_text(view.project.name), _text(view.project.title), status, started)
+    _console().print(table)
+
+
+def _summary(outcome: Outcome) -> Iterator[Text]:
+    if outcome.verdict is None:
+        again = f" Go on with: repowright build --name {shlex.quote(outcome.name or '')} --resume"
+        yield _text(f"{outcome.state.capitalize()}.{again if outcome.run else ''}")
+        return
+    if not outcome.checks:
+        return
+    verdict = _text(f"\n{outcome.verdict}", f"bold {_COLOURS[outcome.verdict]}")
+    yield verdict + _text(f": {VERDICT_MEANINGS[outcome.verdict]}")
+    yield _text(f"{duration(outcome.seconds)} · {spending(outcome.usage)}", "dim")
+    for check in outcome.checks:
+        for finding in check.findings if check.status == "failed" else ():
+            yield _text(f"  {check.name}: {finding}", "red")
+    if outcome.verdict == "unchecked":
+        reasons = (finding.message for check in outcome.checks for finding in check.findings)
+        yield from (_text(f"  {reason}", "yellow") for reason in dict.fromkeys(reasons))
+    if outcome.requirements:
+        yield _text("\nRequirements", "bold")
+        for need in outcome.requirements:
+            yield _text(f"  {need.id} {need.text} ") + _text(f"({need.status})", "dim")
+    if outcome.undelivered:
+        yield _text("\nNot delivered", "bold")
+        yield from (_text(f"  {part}") for part in outcome.undelivered)
+    if outcome.zip and outcome.directory and outcome.commands:
+        yield _text(f"\nWrote {_short(outcome.zip)} and its folder. To try it:", "bold")
+        folder = shlex.quote(_short(outcome.directory))
+        yield _text(f"  cd {folder} && {outcome.commands.setup} && {outcome.commands.start}")
+
+
+def _check_line(check: Check) -> Text:
+    mark, colour = _MARKS[check.status]
+    detail = "skipped" if check.status == "skipped" else f"{check.seconds:.1f} s"
+    return _text(f"  {mark} ", colour) + _text(f"{check.title} ") + _text(detail, "dim")
+
+
+def _short(path: Path) -> str:
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+
+
+def _text(text: str, style: str = "") -> Text:
+    """Models' and tools' words are never markup, and never reach the terminal as escapes."""
+    return Text.assemble((_CONTROLS.sub("", text), style))
+
+
+def _console(*, stderr: bool = False) -> Console:
+    return Console(stderr=stderr, highlight=False)
+
+
+def _say(console: Console, text: Text) -> None:
+    # Under a non-UTF-8 locale, a title in Chinese must not cost the user the result.
+    text.plain = text.plain.encode(console.encoding, errors="replace").decode(console.encoding)
+    console.print(text, soft_wrap=True)

@@ -1,0 +1,30 @@
+"""How a command ended. Its JSON form is a contract: see docs/command-line.md."""
+
+from pathlib import Path
+from typing import Literal
+
+from .brief import Kind
+from .frozen import Frozen
+from .models import Usage
+from .report import Check, Commands, Report, RequirementResult, Verdict
+
+
+class Outcome(Frozen):
+    run: str | None = None
+    name: str | None = None
+    state: Literal["done", "paused", "cancelled"] = "done"
+    kind: Kind | None = None
+    verdict: Verdict | None = "failed"
+    """None while the run is paused or cancelled."""
+    error: str | None = None
+    directory: Path | None = None
+    zip: Path | None = None
+    seconds: float = 0.0
+    commands: Commands | None = None
+    checks: tuple[Check, ...] = ()
+    requirements: tuple[RequirementResult, ...] = ()
+    undelivered: tuple[str, ...] = ()
+    usage: Usage = Usage()
+
+    def with_report(self, report: Report | None) -> "Outcome":
+        return self.model_copy(update=dict(report)) if report else self

@@ -1,0 +1,28 @@
+"""Words and figures that every door shows the same way."""
+
+from .models import Usage
+from .report import Verdict
+
+VERDICT_MEANINGS: dict[Verdict, str] = {
+    "verified": "It runs, and every requirement is proven by a test.",
+    "runs": "It installs, starts and passes its checks.",
+    "unchecked": "The code is written, but not all of its checks could be run here.",
+    "failed": "A check failed. The code can still be read, edited and downloaded.",
+}
+
+
+def duration(seconds: float) -> str:
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes} min {rest} s" if minutes else f"{rest} s"
+
+
+def spending(usage: Usage) -> str:
+    if not usage.calls:
+        return "no model calls"
+    if usage.cost_usd is None:
+        cost = "cost unknown"
+    else:
+        cost = (
+            f"${usage.cost_usd:.{2 if usage.cost_usd >= 0.1 else 4}f}" if usage.cost_usd else "free"
+        )
+    return f"{usage.model} · {usage.tokens:,} tokens · {cost}"

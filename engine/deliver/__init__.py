@@ -1,0 +1,1 @@
+"""Hands a revision over: as a ZIP, and as a folder."""

@@ -1,0 +1,66 @@
+"""Checks a project in a folder, with no model and no store, and changes nothing."""
+
+import os
+import stat
+import time
+from pathlib import Path
+
+from ..core.cancel import CancelToken
+from ..core.errors import InputError
+from ..core.events import Notify
+from ..core.outcome import Outcome
+from ..core.settings import Settings
+from ..core.tree import File, Tree, checked_path, is_leftover
+
+MAX_FILES = 5_000
+MAX_BYTES = 50_000_000
+_BLUEPRINT = "design/blueprint.json"
+_BUILD_OUTPUT = "app/frontend/dist"
+
+
+def verify_folder(folder: Path, settings: Settings, notify: Notify, cancel: CancelToken) -> Outcome:
+    from ..verify import check_tree
+
+    began = time.monotonic()
+    if not folder.is_dir():
+        raise InputError(f"{folder} is not a folder. Name the folder that holds the project.")
+    if not (folder / _BLUEPRINT).is_file():
+        raise InputError(
+            f"{folder} has no {_BLUEPRINT}. Only web apps that Repowright built can be checked: "
+            "name the folder that holds the app's README.md."
+        )
+    tree = read_folder(folder, notify)
+    notify("phase", "verify", phase="verify", status="started")
+    report = check_tree(tree, settings=settings, notify=notify, cancel=cancel).report
+    seconds = round(time.monotonic() - began, 1)
+    outcome = Outcome(kind="webapp", verdict=report.verdict, directory=folder, seconds=seconds)
+    return outcome.with_report(report)
+
+
+def read_folder(folder: Path, notify: Notify) -> Tree:
+    """Without leftovers and links: a link could bring a file from anywhere into the sandbox."""
+    tree: dict[str, File] = {}
+    size = 0
+    waiting = [""]
+    try:
+        while waiting:
+            prefix = waiting.pop()
+            for entry in list(os.scandir(folder / prefix)):
+                path, status = prefix + entry.name, entry.stat(follow_symlinks=False)
+                if is_leftover(path) or path == _BUILD_OUTPUT:
+                    continue
+                if stat.S_ISDIR(status.st_mode):
+                    waiting.append(f"{path}/")
+                elif not stat.S_ISREG(status.st_mode):
+                    notify("notice", f"{path} is a link or a special file, and was left out.")
+                elif (size := size + status.st_size) > MAX_BYTES or len(tree) == MAX_FILES:
+                    raise InputError(
+                        f"{folder} holds more than {MAX_FILES:,} files or {MAX_BYTES // 10**6} MB, "
+                        "the limit for a project. Move out what is not part of it."
+                    )
+                else:
+                    runnable = bool(status.st_mode & stat.S_IXUSR)
+                    tree[checked_path(path)] = File(Path(entry).read_bytes(), runnable, "user")
+    except OSError as error:
+        raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from None
+    return tree

@@ -1,0 +1,20 @@
+"""The one facade behind every door: start, watch, cancel and resume runs; browse and edit."""
+
+from ..llm import describe_providers, resolve_choice
+from ..sandbox import sandbox_problem
+from .blocking import build, resume, verify
+from .facade import ProjectView, Runs, open_runs
+from .request import Request
+
+__all__ = [
+    "ProjectView",
+    "Request",
+    "Runs",
+    "build",
+    "describe_providers",
+    "open_runs",
+    "resolve_choice",
+    "resume",
+    "sandbox_problem",
+    "verify",
+]

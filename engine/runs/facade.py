@@ -1,0 +1,301 @@
+"""Everything that a door can ask of the engine, on behalf of one owner."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..core.brief import checked_name
+from ..core.errors import ConflictError, InputError, NotFoundError
+from ..core.events import Event
+from ..core.frozen import Frozen
+from ..core.models import Caps
+from ..core.outcome import Outcome
+from ..core.records import Draft, Project, Revision, Run, Shot
+from ..core.settings import Settings, load_settings
+from ..deliver import archive, folder
+from ..pipeline import editing
+from ..store import blobs, journal, keys, projects, runs
+from ..store.database import open_database
+from .request import Accepted, Request, accept, caps_for, model_for
+
+if TYPE_CHECKING:
+    from .worker import Worker
+
+LOCAL_OWNER = "local"
+_POLL_SECONDS = 0.1
+_PICK_UP_SECONDS = 2.0
+
+
+class ProjectView(Frozen):
+    project: Project
+    run: Run
+    """The newest."""
+    build: Run
+    """The newest that started from a description or a blueprint."""
+    revision: Revision | None
+    """The newest."""
+    checked_by: Run | None
+    """The run that holds the report on that revision. An edit leaves a revision without one."""
+
+    @property
+    def status(self) -> str:
+        """The run's state until it is done; then the verdict, or `edited` if that is stale."""
+        if self.run.verdict is None:
+            return self.run.state
+        return (
+            "edited"
+            if self.revision and not self.checked_by and not self.run.error
+            else self.run.verdict
+        )
+
+
+class Runs:
+    def __init__(self, settings: Settings, *, serving: bool = False, owner: str = LOCAL_OWNER):
+        self.settings = settings
+        self.default_caps = Caps(tokens=settings.max_tokens, cost_usd=settings.max_cost_usd)
+        self._owner = owner
+        self._serving = serving
+        self._database = open_database(settings)
+        self._lock = threading.Lock()
+        self._launched: Worker | None = None
+        if serving:
+            self._worker()
+
+    def close(self) -> None:
+        if self._launched:
+            self._launched.close()
+        self._database.engine.dispose()
+
+    # Starting and stopping
+
+    def start(self, request: Request, output: Path | None = None) -> Run:
+        """With `output`, a name whose folder there is someone else's is refused or avoided."""
+        accepted = accept(request)
+        caps = caps_for(request, self.default_caps)
+        worker = self._worker()
+        project = self._project_for(request.name, accepted, output)
+        given = accepted.blueprint
+        run = runs.create(
+            self._database,
+            project,
+            job="blueprint" if given else "design",
+            brief=accepted.brief,
+            choice=accepted.choice,
+            caps=caps,
+            worker=worker.id,
+            sealed_key=keys.seal(self.settings, accepted.key),
+            blueprint=blobs.put(self._database, given) if given else None,
+        )
+        worker.submit(run)
+        return run
+
+    def check_again(self, run_id: str) -> Run:
+        """Check the newest revision of the run's project."""
+        view = self.view(run_id)
+        if view.revision is None:
+            raise InputError("The project has no files to check yet.")
+        run = runs.create(
+            self._database,
+            view.project,
+            job="check",
+            brief=view.run.brief,
+            choice=view.run.choice,
+            caps=view.run.caps,
+            worker=self._worker().id,
+            revision_id=view.revision.id,
+        )
+        self._worker().submit(run)
+        return run
+
+    def cancel(self, run_id: str) -> None:
+        runs.stop(self._database, self.run(run_id), "cancelled")
+
+    def resume(self, run_id: str, request: Request) -> None:
+        """Only the request's key and caps count. A live or finished run is left as it is."""
+        run = self.run(run_id)
+        if run.active:
+            self._worker().pick_up(run)
+        elif run.state != "done":
+            key = model_for(request, run.choice)[1] if run.needs_model else None
+            caps, sealed = caps_for(request, run.caps), keys.seal(self.settings, key)
+            worker = self._worker()
+            following = runs.reopen(
+                self._database, run, worker=worker.id, caps=caps, sealed_key=sealed
+            )
+            if following:
+                worker.submit(following)
+
+    # Watching
+
+    def run(self, run_id: str) -> Run:
+        run = runs.get(self._database, run_id)
+        projects.get(self._database, self._owner, run.project_id)
+        return run
+
+    def events(self, run_id: str, after: int = 0) -> list[Event]:
+        return journal.read(self._database, self.run(run_id).id, after)
+
+    def wait(self, run_id: str, on_event: Callable[[Event], object]) -> Run:
+        """Hand over each event until the run stops. If its process dies, go on with it here."""
+        cursor, looked = 0, time.monotonic()
+        while True:
+            run = self.run(run_id)
+            for event in journal.read(self._database, run_id, cursor):
+                cursor = event.number
+                on_event(event)
+            if not run.active:
+                return run
+            if time.monotonic() - looked > _PICK_UP_SECONDS:
+                looked = time.monotonic()
+                self._worker().pick_up(run)
+            time.sleep(_POLL_SECONDS)
+
+    def view(self, run_id: str) -> ProjectView:
+        project = projects.get(self._database, self._owner, self.run(run_id).project_id)
+        return self._views([project])[0]
+
+    def named(self, name: str) -> ProjectView:
+        views = self._views([projects.named(self._database, self._owner, name)])
+        if not views:
+            raise NotFoundError(f"The project {name!r} has no run. Build it first.")
+        return views[0]
+
+    def history(self, limit: int, offset: int = 0) -> list[ProjectView]:
+        return self._views(projects.newest(self._database, self._owner, limit, offset))
+
+    def screenshot(self, run_id: str, shot: Shot) -> bytes:
+        if shot not in self.run(run_id).shots:
+            raise NotFoundError("The run has no such screenshot.")
+        return blobs.get(self._database, shot.blob)
+
+    # Files
+
+    def paths(self, revision_id: str) -> list[str]:
+        return sorted(blobs.get_listing(self._database, self._revision(revision_id).tree))
+
+    def read(self, revision_id: str, path: str) -> bytes:
+        entry = blobs.get_listing(self._database, self._revision(revision_id).tree).get(path)
+        if entry is None:
+            raise NotFoundError(f"The project has no file {path}.")
+        return blobs.get(self._database, entry.hash)
+
+    def drafts(self, revision_id: str) -> dict[str, Draft]:
+        return projects.get_drafts(self._database, self._revision(revision_id).project_id)
+
+    def keep_draft(self, revision_id: str, path: str, text: str) -> None:
+        editing.keep_draft(self._database, self._revision(revision_id), path, text)
+
+    def discard_draft(self, revision_id: str, path: str) -> None:
+        projects.set_draft(self._database, self._revision(revision_id).project_id, path, None)
+
+    def save_drafts(self, revision_id: str, *, overwrite: bool = False) -> Revision:
+        """They are applied to the newest revision, which may be later than this one."""
+        revision = self._revision(revision_id)
+        latest = projects.latest_revision(self._database, revision.project_id) or revision
+        return editing.save_drafts(self._database, latest, overwrite=overwrite)
+
+    def zip(self, revision_id: str) -> bytes:
+        revision = self._revision(revision_id)
+        project = projects.get(self._database, self._owner, revision.project_id)
+        return archive.pack(blobs.get_tree(self._database, revision.tree), project.name)
+
+    def hand_over(self, run: Run, output: Path, on_notice: Callable[[str], object]) -> Outcome:
+        """Write a finished run's revision below `output`, and say how the run ended."""
+        if run.state == "queued" or run.state == "running":
+            raise ConflictError("The run has not stopped yet. Wait for it first.")
+        project = projects.get(self._database, self._owner, run.project_id)
+        destination = None
+        if run.state == "done" and run.revision_id:
+            destination = folder.Destination(output, project.name)
+            tree = blobs.get_tree(self._database, self._revision(run.revision_id).tree)
+            if kept := folder.write(destination, tree):
+                on_notice(f"The earlier folder had been used or changed, and is now {kept}.")
+        return Outcome(
+            run=run.id,
+            name=project.name,
+            state=run.state,
+            kind=project.kind,
+            verdict=run.verdict,
+            error=run.error,
+            directory=destination.folder if destination else None,
+            zip=destination.zip if destination else None,
+            seconds=round(run.seconds, 1),
+            usage=run.usage,
+        ).with_report(run.report)
+
+    def _worker(self) -> "Worker":
+        """Launched on first need: listing projects should not pay for DBOS."""
+        from .worker import Worker
+
+        with self._lock:
+            if self._launched is None:
+                self._launched = Worker(self.settings, self._database, serving=self._serving)
+            return self._launched
+
+    def _project_for(self, name: str | None, accepted: Accepted, output: Path | None) -> Project:
+        database, kind = self._database, accepted.brief.kind
+        if name is not None:
+            checked_name(name)
+            if output:
+                folder.check_destination(folder.Destination(output, name))
+            created = projects.create(database, self._owner, name, kind)
+            return created or projects.named(database, self._owner, name)
+        if output:
+            folder.check_parent(output)
+        return projects.create_numbered(
+            database,
+            self._owner,
+            accepted.suggested_name,
+            kind,
+            lambda free: output is None or folder.Destination(output, free).unused,
+        )
+
+    def _revision(self, revision_id: str) -> Revision:
+        revision = projects.revision(self._database, revision_id)
+        projects.get(self._database, self._owner, revision.project_id)
+        return revision
+
+    def _views(self, found: list[Project]) -> list[ProjectView]:
+        every_run = runs.of_projects(self._database, [project.id for project in found])
+        views = []
+        for project in found:
+            own = [run for run in every_run if run.project_id == project.id]
+            if not own:
+                continue
+            revision = projects.latest_revision(self._database, project.id)
+            reports = (r for r in own if revision and r.report and r.revision_id == revision.id)
+            views.append(
+                ProjectView(
+                    project=project,
+                    run=own[0],
+                    build=next(run for run in own if run.job != "check"),
+                    revision=revision,
+                    checked_by=next(reports, None),
+                )
+            )
+        return views
+
+
+_sharing = threading.Lock()
+_shared: Runs | None = None
+_users = 0
+
+
+@contextmanager
+def open_runs(*, serving: bool = False) -> Iterator[Runs]:
+    """The process's one `Runs`. The first caller opens it, and the last one closes it."""
+    global _shared, _users
+    with _sharing:
+        opened = _shared = _shared or Runs(load_settings(), serving=serving)
+        _users += 1
+    try:
+        yield opened
+    finally:
+        with _sharing:
+            _users -= 1
+            if not _users:
+                _shared = None
+                opened.close()

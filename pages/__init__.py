@@ -1,0 +1,1 @@
+"""The dashboard's pages. They show and collect; the engine decides."""

@@ -1,0 +1,123 @@
+"""The editor. What is typed goes to the store as a draft, and Save makes a revision of them."""
+
+from pathlib import PurePosixPath
+
+import streamlit as st
+from streamlit_ace import st_ace
+
+from engine.core.errors import ConflictError, InputError
+from engine.runs import Runs
+from pages.parts.text import plain
+from pages.parts.tree import show_tree
+
+_HEIGHT = 600
+_LANGUAGES = {
+    ".py": "python",
+    ".ts": "typescript",
+    ".tsx": "tsx",
+    ".js": "javascript",
+    ".json": "json",
+    ".md": "markdown",
+    ".css": "css",
+    ".html": "html",
+    ".svg": "svg",
+    ".toml": "toml",
+    ".ini": "ini",
+    "": "sh",
+}
+
+
+def keep_typing(runs: Runs) -> None:
+    """Store what the last editor sent, even if this rerun has moved on to another file or tab."""
+    if "editor" not in st.session_state:
+        return
+    key, revision_id, path, stored = st.session_state["editor"]
+    typed = st.session_state.get(key)
+    if typed is None or typed == stored:
+        return
+    try:
+        runs.keep_draft(revision_id, path, typed)
+    except InputError as error:
+        st.toast(plain(str(error)), icon=":material/error:")
+    st.session_state["editor"] = (key, revision_id, path, typed)
+
+
+def close_editor() -> None:
+    """The next editor starts from the store again."""
+    st.session_state.pop("editor", None)
+
+
+def show(runs: Runs, revision_id: str) -> None:
+    paths = runs.paths(revision_id)
+    path = st.query_params.get("file")
+    if path not in paths:
+        path = "README.md" if "README.md" in paths else paths[0]
+    drafts = runs.drafts(revision_id)
+    left, right = st.columns([3, 8])
+    with left:
+        show_tree(paths, path, drafts, _HEIGHT + 56)
+    with right:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown(f"**{plain(path)}**")
+            simple = st.toggle("Plain editor", help="If the editor does not load.")
+            discard = st.button(
+                "Discard", disabled=path not in drafts, help="Undo this file's edits."
+            )
+            save = st.button("Save", type="primary", disabled=not drafts, help="All edited files.")
+        problems = st.container()
+        if discard:
+            runs.discard_draft(revision_id, path)
+            _reload_editor()
+        with problems:
+            _save(runs, revision_id, clicked=save)
+        try:
+            text = drafts[path].text if path in drafts else runs.read(revision_id, path).decode()
+        except UnicodeDecodeError:
+            st.markdown("This file is not text. It is in the ZIP.")
+        else:
+            _show_editor(revision_id, path, text, simple=simple)
+
+
+def _save(runs: Runs, revision_id: str, *, clicked: bool) -> None:
+    overwrite = bool(st.session_state.get("overwrite"))
+    if not clicked and not overwrite:
+        return
+    try:
+        runs.save_drafts(revision_id, overwrite=overwrite)
+    except InputError as error:
+        st.error(plain(str(error)))
+        if isinstance(error, ConflictError):
+            st.button("Save mine anyway", key="overwrite")
+    else:
+        _reload_editor()
+
+
+def _reload_editor() -> None:
+    close_editor()
+    st.rerun()
+
+
+def _show_editor(revision_id: str, path: str, text: str, *, simple: bool) -> None:
+    # Under one key the editor would keep, and send back, the text that it was first given.
+    prefix = f"editor-{simple}-{revision_id}-{path}-"
+    if not st.session_state.get("editor", ("",))[0].startswith(prefix):
+        serial = st.session_state["editor-serial"] = st.session_state.get("editor-serial", 0) + 1
+        st.session_state["editor"] = (f"{prefix}{serial}", revision_id, path, text)
+        st.session_state["editor-opened-with"] = text
+    key, first_text = st.session_state["editor"][0], st.session_state["editor-opened-with"]
+    if simple:
+        with st.container(key="plain-editor"):
+            st.text_area("Text", first_text, _HEIGHT, key=key, label_visibility="collapsed")
+        return
+    suffix = PurePosixPath(path).suffix
+    st_ace(
+        first_text,
+        language=_LANGUAGES.get(suffix, "plain_text"),
+        theme="tomorrow_night" if st.context.theme.type == "dark" else "tomorrow",
+        height=_HEIGHT,
+        font_size=13,
+        tab_size=4 if suffix == ".py" else 2,
+        wrap=suffix == ".md",
+        auto_update=True,
+        key=key,
+    )

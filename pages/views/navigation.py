@@ -1,0 +1,36 @@
+"""What every page has around it."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from engine.core.errors import RepowrightError
+from pages.parts import links
+from pages.parts.text import plain
+
+_PARTS = Path(__file__).parents[1] / "parts"
+
+
+def show_page() -> None:
+    logo = str(_PARTS / "logo.svg")
+    st.set_page_config(page_title="Repowright", page_icon=logo, layout="wide")
+    st.logo(logo, size="large")
+    st.html(_PARTS / "dashboard.css")
+    pages = [
+        st.Page(links.DESCRIBE, title="New app", icon=":material/add_circle:", default=True),
+        st.Page(links.HISTORY, title="History", icon=":material/history:"),
+        st.Page(links.PROJECT, title="Project", visibility="hidden"),
+    ]
+    st.navigation(pages, position="top").run()
+
+
+def show_error(error: Exception) -> bool:
+    """In place of a traceback, which Streamlit has already logged."""
+    if isinstance(error, RepowrightError):
+        st.error(plain(str(error)))
+    else:
+        st.error(
+            "The dashboard hit a fault of its own. Your projects are safe: reload the page. "
+            "The terminal that started Repowright has the details."
+        )
+    return True

@@ -1,0 +1,148 @@
+"""One project: its run while that goes, then its verdict, evidence, files and ZIP."""
+
+from functools import partial
+
+import streamlit as st
+
+from engine.core.errors import InputError, NotFoundError
+from engine.core.wording import VERDICT_MEANINGS, duration, spending
+from engine.runs import ProjectView, Request, Runs, describe_providers, open_runs
+from pages.parts import evidence, files, links, live
+from pages.parts.model_form import key_and_caps
+from pages.parts.status import show_badge
+from pages.parts.text import plain, shortened
+
+_SHORT_DESCRIPTION = 260
+
+
+def show(runs: Runs) -> None:
+    try:
+        view = runs.view(st.query_params.get("run", ""))
+    except NotFoundError as error:
+        st.warning(plain(str(error)))
+        st.page_link(links.HISTORY, label="Open the history", icon=":material/history:")
+        return
+    if st.query_params["run"] != view.run.id:
+        st.query_params["run"] = view.run.id
+    st.set_page_config(page_title=f"{view.project.title} · Repowright")
+    files.keep_typing(runs)
+    # Fixed slots, so that what comes and goes above the editor never makes it load again.
+    header, banner, body = st.container(), st.container(), st.container()
+    with header:
+        _show_header(runs, view)
+    with banner:
+        if view.run.active:
+            live.show(runs, view)
+            return
+        if view.run.state == "done":
+            _show_verdict(runs, view)
+        else:
+            _show_stopped(runs, view)
+    if view.revision:
+        with body:
+            _show_tabs(runs, view, view.revision.id)
+
+
+def _show_header(runs: Runs, view: ProjectView) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.title(plain(view.project.title), anchor=False, width="content")
+        if not view.run.active:
+            show_badge(view.status)
+        st.space("stretch")
+        if view.revision and not view.run.active:
+            st.download_button(
+                "Download ZIP",
+                partial(runs.zip, view.revision.id),
+                file_name=f"{view.project.name}.zip",
+                mime="application/zip",
+                type="primary",
+                icon=":material/download:",
+                on_click="ignore",
+            )
+    description = view.build.brief.description
+    st.text(shortened(description, _SHORT_DESCRIPTION))
+    if len(description) > _SHORT_DESCRIPTION:
+        with st.expander("The whole description", type="compact"):
+            st.text(description)
+
+
+def _show_verdict(runs: Runs, view: ProjectView) -> None:
+    run = view.run
+    if run.error:
+        st.error(plain(run.error), title="It could not be built")
+        if st.button("Change something and try again", type="primary"):
+            st.session_state["description"] = view.build.brief.description
+            st.switch_page(links.DESCRIBE)
+    elif view.status == "edited" and view.revision:
+        st.warning(
+            f"Your edits are saved as revision {view.revision.number}, which is not checked yet."
+        )
+    elif run.verdict in ("runs", "verified"):
+        left_out = run.report and run.report.undelivered
+        more = " Some of what you asked for is not in it: see Not delivered." if left_out else ""
+        st.success(VERDICT_MEANINGS[run.verdict] + more, icon=":material/check_circle:")
+    elif run.verdict:
+        alert = st.error if run.verdict == "failed" else st.warning
+        alert(f"{VERDICT_MEANINGS[run.verdict]} The Checks tab says why.")
+    if view.revision and view.status not in ("runs", "verified"):
+        _check_button(runs, view)
+    if view.revision and (drafts := runs.drafts(view.revision.id)):
+        names = plain(", ".join(drafts))
+        st.caption(f":orange[:material/edit: Not saved yet, so not in the ZIP: {names}]")
+
+
+def _check_button(runs: Runs, view: ProjectView) -> None:
+    label = "Check again" if view.checked_by else "Check this revision"
+    if st.button(label, icon=":material/play_arrow:"):
+        try:
+            links.open_run(runs.check_again(view.run.id).id)
+        except InputError as error:
+            st.error(plain(str(error)))
+
+
+def _show_stopped(runs: Runs, view: ProjectView) -> None:
+    run = view.run
+    reason = plain(run.error) if run.error else "The run was cancelled."
+    st.warning(f"{reason} What was finished is kept, and is not paid for again.")
+    request = Request()
+    if run.needs_model:
+        provider = next(p for p in describe_providers() if p.id == run.choice.provider)
+        with st.expander("Model settings", expanded=run.state == "paused", icon=":material/tune:"):
+            request = key_and_caps(provider, run.caps, run.id)
+    if st.button("Resume", type="primary", icon=":material/play_arrow:"):
+        try:
+            runs.resume(run.id, request)
+        except InputError as error:
+            st.error(plain(str(error)))
+        else:
+            st.rerun()
+
+
+def _show_tabs(runs: Runs, view: ProjectView, revision_id: str) -> None:
+    # Only the open tab is drawn: an editor that loads while hidden gets no height.
+    overview, checks, code, run_it = st.tabs(
+        ["Overview", "Checks", "Files", "Run it"], key="tab", on_change="rerun", bind="query-params"
+    )
+    shown = view.checked_by or view.build
+    if overview.open:
+        with overview:
+            evidence.show_overview(runs, shown, stale=view.checked_by is None)
+            st.caption(
+                plain(f"Built in {duration(view.build.seconds)} · {spending(view.build.usage)}")
+            )
+    if checks.open:
+        with checks:
+            evidence.show_checks(view.checked_by)
+            live.show_notes(live.progress_of(runs, view.build))
+    if code.open:
+        with code:
+            files.show(runs, revision_id)
+    else:
+        files.close_editor()
+    if run_it.open:
+        with run_it:
+            evidence.show_commands(view.project.name, shown.report)
+
+
+with open_runs() as opened:
+    show(opened)
