@@ -1,0 +1,59 @@
+import shlex
+import socket
+import time
+import uuid
+
+import psutil
+import pytest
+
+from engine.core.cancel import CancelToken
+from engine.core.settings import Settings
+from engine.sandbox import open_sandbox
+
+
+@pytest.fixture(params=["bubblewrap"])
+def settings(request, tmp_path):
+    """Name another sandbox here, and the conformance suite holds it to the same promises."""
+    return Settings(home=tmp_path / "home", cache=tmp_path / "cache", sandbox=request.param)
+
+
+@pytest.fixture
+def sandbox(settings):
+    with open_sandbox(settings, CancelToken()) as opened:
+        yield opened
+
+
+@pytest.fixture
+def listener():
+    """A port on the host's loopback that belongs to the test."""
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        yield server
+
+
+class Sleeper:
+    """A command that can be told from every other on the host, and ends by itself in a minute."""
+
+    def __init__(self):
+        self._seconds = f"60.{uuid.uuid4().int % 10**12}"
+        self.command = f"sleep {self._seconds}"
+
+    def running(self):
+        wanted = ["sleep", self._seconds]
+        return [p for p in psutil.process_iter(["cmdline"]) if p.info["cmdline"] == wanted]
+
+
+@pytest.fixture
+def sleeper():
+    return Sleeper()
+
+
+def python(source):
+    return f"python3 -c {shlex.quote(source)}"
+
+
+def eventually(condition, seconds=20):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return value
