@@ -21,5 +21,9 @@ _KEYWORDS = """
     let new null package private protected public return static super switch this throw true try
     typeof undefined var void while with yield
 """
-LOCALS = frozenset({*_KEYWORDS.split(), "children", "control", "form", "key", "ref", "useForm"})
+# An optional prop cannot be named like something that every object has.
+_INHERITED = """
+    constructor hasOwnProperty isPrototypeOf propertyIsEnumerable toLocaleString toString valueOf
+"""
+LOCALS = frozenset(f"{_KEYWORDS} {_INHERITED} children control form key ref useForm".split())
 """What the variable or the prop that holds one row may not be called."""

@@ -8,7 +8,7 @@ from typing import Literal
 _WIDTH = 100
 
 Parts = Iterable[object]
-"""Pieces of code. Whatever is not a string, or is empty, is left out, so templates can use `and`."""
+"""Pieces of code. What is empty or no string is left out, so that templates can use `and`."""
 
 
 def ts(text: str) -> str:

@@ -80,7 +80,7 @@ class FieldView:
     @property
     def ts_type(self) -> str:
         base = f'(typeof {self.choices})[number]["value"]' if self.choices else _KINDS[self.type][1]
-        return base if self.named.field.required or self.type == "boolean" else f"{base} | null"
+        return f"{base} | null" if self.named.nullable else base
 
     @property
     def value_tag(self) -> str:
@@ -199,7 +199,8 @@ def view_entity(app: NamedApp, named: NamedEntity) -> EntityView:
     rest = [field for field in fields if field.named != lead]
     references = [field for field in fields if field.type == "reference"]
     columns = _columns(rest)
-    note = next(iter(references + [field for field in rest if field.type == "text"]), None)
+    notes = [f"{row}.{field.name}?.label" for field in references]
+    notes += [f"{row}.{field.name}" for field in rest if field.type in ("text", "email")]
     return EntityView(
         cls=named.cls,
         slug=named.slug,
@@ -224,7 +225,7 @@ def view_entity(app: NamedApp, named: NamedEntity) -> EntityView:
         filters=[f for f in fields if f.named.exact] + [f for f in fields if f.named.ranged],
         # The label is the page's heading, so it is repeated only when nothing else is left.
         details=sorted(rest or fields, key=lambda field: field.type == "long_text"),
-        note=note and f"{row}.{note.name}{'?.label' if note.type == 'reference' else ''}",
+        note=next(iter(notes), None),
         aside=next((field for kind in _GLANCE for field in rest if field.type == kind), None),
     )
 

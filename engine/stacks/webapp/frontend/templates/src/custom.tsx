@@ -2,7 +2,7 @@ import type { RouteObject } from "react-router";
 import type { NavItem } from "@/navigation";
 
 /** Your own pages, such as `{ path: "/reports", element: <ReportsPage /> }`. */
-export const customRoutes: RouteObject[] = [];
+export const customPages: RouteObject[] = [];
 
 /** Their sidebar links, such as `{ path: "/reports", title: "Reports", icon: ChartPie }`. */
 export const customNavItems: NavItem[] = [];
