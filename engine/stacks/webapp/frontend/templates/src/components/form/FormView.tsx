@@ -1,5 +1,5 @@
 import { useQueryClient } from "@tanstack/react-query";
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import type { FieldValues, UseFormReturn } from "react-hook-form";
 import { useLocation, useNavigate } from "react-router";
 import { toast } from "sonner";
@@ -26,13 +26,12 @@ export function FormView<Row extends BaseRow, Input extends FieldValues>(
   const navigate = useNavigate();
   const openedDirectly = useLocation().key === "default";
   const cache = useQueryClient();
-  const [initial] = useState<FieldValues>(row ?? {});
-  const { errors, isSubmitting } = form.formState;
+  const { dirtyFields, errors, isSubmitting } = form.formState;
   const back = row ? { path: `${resource.path}/${row.id}`, title: row.label } : resource;
 
   async function save(values: Input) {
     // Only what changed is sent, so that someone else's edit of another field survives.
-    const changes = Object.entries(values).filter(([name, value]) => value !== initial[name]);
+    const changes = Object.entries(values).filter(([name]) => Object.hasOwn(dirtyFields, name));
     const saved = await (row
       ? resource.update(row.id, Object.fromEntries(changes) as Partial<Input>)
       : resource.create(values));
