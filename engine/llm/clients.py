@@ -46,23 +46,7 @@ def _openai(
     from langchain_openai import ChatOpenAI
 
     genuine = address.provider in ("openai", "azure")
-    options: dict[str, Any] = {}
-    body: dict[str, Any] = {}  # sent as it is, where LangChain would rename or parse
-    if genuine != dialect.other_limit_name:
-        options["max_completion_tokens"] = request.max_tokens
-    else:
-        body["max_tokens"] = request.max_tokens
-    if schema:
-        (options if genuine else body)["response_format"] = {
-            "type": "json_schema",
-            "json_schema": {"name": "reply", "strict": True, "schema": strict_schema(schema)},
-        }
-    if address.provider == "builtin":
-        body["temperature"] = _SAMPLING_TEMPERATURE if request.attempt else 0
-        body["seed"] = request.attempt
-        if request.grammar:
-            body["grammar"] = request.grammar
-    return ChatOpenAI(
+    chat = ChatOpenAI(
         model=request.model,
         base_url=api_root(address),
         api_key=_NO_KEY,
@@ -72,8 +56,25 @@ def _openai(
         stream_chunk_timeout=None,
         stream_usage=dialect.stream_usage,
         use_responses_api=None if genuine else False,
-        extra_body=body or None,
-    ).bind(**options)
+    )
+    body: dict[str, Any] = {}
+    if schema:
+        body["response_format"] = {
+            "type": "json_schema",
+            "json_schema": {"name": "reply", "strict": True, "schema": strict_schema(schema)},
+        }
+    if chat._use_responses_api({}):  # for the models that only this API serves
+        return chat.bind(**body, max_completion_tokens=request.max_tokens, store=False)
+    limit = "max_completion_tokens" if genuine != dialect.other_limit_name else "max_tokens"
+    body[limit] = request.max_tokens
+    if address.provider == "builtin":
+        body["temperature"] = _SAMPLING_TEMPERATURE if request.attempt else 0
+        body["seed"] = request.attempt
+        if request.grammar:
+            body["grammar"] = request.grammar
+    # Passed as options, the limit would be renamed, and a schema would bring in a parser that
+    # loses refusals and the usage of cut-off replies.
+    return chat.bind(extra_body=body)
 
 
 def _anthropic(
@@ -117,7 +118,9 @@ def _gemini(
     chat.client = Client(
         vertexai=False,
         api_key=_NO_KEY.get_secret_value(),
-        http_options=HttpOptions(base_url=address.url, httpx_async_client=http),
+        http_options=HttpOptions(
+            base_url=address.url, api_version="v1beta", httpx_async_client=http
+        ),
     )
     if not schema:
         return chat

@@ -1,6 +1,7 @@
 """One streamed exchange with a server. What happens on the wire is read the same for all."""
 
 import json
+import re
 from collections.abc import Callable
 from contextlib import aclosing
 
@@ -23,6 +24,7 @@ _PLAIN_HEADERS = {
     "user-agent",
     "anthropic-version",
     "anthropic-beta",
+    "x-stainless-raw-response",  # the SDKs read this one back
 }
 _ACCOUNT_HEADERS = {"openai-organization", "openai-project"}
 _ENDINGS: dict[str, Ending] = {
@@ -32,6 +34,7 @@ _ENDINGS: dict[str, Ending] = {
     "refusal": "refused",
     "content_filter": "refused",
 }
+_OTHER_WORDS_FOR_STOP = ("eos", "eos_token", "end_turn", "stop_sequence")
 
 
 def _http_client(
@@ -109,34 +112,44 @@ async def list_models(address: Address) -> list[str] | Fault:
 
 
 def _ending(chunks: list[AIMessageChunk]) -> Ending:
-    endings = {
-        _ENDINGS.get(reason, "broken")
-        for chunk in chunks
-        if (reason := chunk.response_metadata.get("normalized_finish_reason"))
-    }
+    """Only a reply that says it is finished is whole."""
+    endings: set[Ending] = set()
+    for facts in (chunk.response_metadata for chunk in chunks):
+        if facts.get("prompt_feedback", {}).get("block_reason"):  # Gemini, before any reply
+            endings.add("refused")
+        elif facts.get("finish_reason") in _OTHER_WORDS_FOR_STOP:
+            endings.add("whole")
+        elif reason := facts.get("normalized_finish_reason"):
+            endings.add(_ENDINGS.get(reason, "broken"))
     worst_first: tuple[Ending, ...] = ("refused", "cut_off", "broken", "whole")
     return next((ending for ending in worst_first if ending in endings), "broken")
+
+
+def _scrubbed(text: str, address: Address) -> str:
+    if not address.key:
+        return text
+    key = address.key.get_secret_value()
+    escaped = json.dumps(key)[1:-1]
+    pattern = "|".join(map(re.escape, (key, escaped, escaped.replace("/", r"\/"))))
+    # A local server's key is often a stand-in such as "x", which is also part of other words.
+    return re.sub(pattern if len(key) >= 8 else rf"(?<!\w)({pattern})(?!\w)", "***", text)
 
 
 def _fault(
     address: Address, error: BaseException | None, seen: list[httpx2.Response], streamed: bool
 ) -> Fault:
-    def scrubbed(text: str) -> str:
-        key = address.key.get_secret_value() if address.key else None
-        return text.replace(key, "***").replace(json.dumps(key)[1:-1], "***") if key else text
-
     if seen and not seen[-1].is_success:
         response = seen[-1]
         return Fault(
             kind="rejected",
             status=response.status_code,
-            detail=scrubbed(response.text)[:20_000],
+            detail=_scrubbed(response.text, address)[:20_000],
             headers={k: v for k, v in response.headers.items() if k.startswith("retry-after")},
         )
     cause = error
     while cause and not isinstance(cause, httpx2.TransportError):
         cause = cause.__cause__
-    detail = scrubbed(str(cause or error or ""))
+    detail = _scrubbed(str(cause or error or ""), address)
     if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
         return Fault(kind="unreachable", detail=detail)
     if isinstance(cause, httpx2.TimeoutException):

@@ -20,7 +20,13 @@ def chat_completions(say, request):
     if say.ending == "error":
         yield None, {"error": {"message": "Overloaded", "type": "server_error"}}
         return
-    yield chunk({}, {"cut_off": "length", "filtered": "content_filter"}.get(say.ending, "stop"))
+    reasons = {
+        "whole": "stop",
+        "refused": "stop",
+        "cut_off": "length",
+        "filtered": "content_filter",
+    }
+    yield chunk({}, reasons.get(say.ending, say.ending))
     if say.usage and request.body.get("stream_options", {}).get("include_usage"):
         read, written = say.usage
         usage = {"prompt_tokens": read, "completion_tokens": written}

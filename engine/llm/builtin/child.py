@@ -67,7 +67,7 @@ class Child:
                 break
             yield json.loads(line)
         if self._process.wait():
-            raise ModelError(f"{doing} failed ({self._last_words()}). Choose another model.")
+            raise ModelError(f"{doing} failed{self._cause_and_remedy()}")
 
     def stop(self) -> None:
         self._process.kill()
@@ -83,11 +83,17 @@ class Child:
                 if line.strip():
                     self._log.append(line.strip())
 
-    def _last_words(self) -> str:
-        if self._process.returncode == -signal.SIGKILL:
-            return "the system ended it, most likely for want of memory"
-        if self._process.returncode == -signal.SIGILL:
-            return "this processor lacks instructions that llama.cpp needs"
+    def _cause_and_remedy(self) -> str:
+        status = self._process.returncode
+        if status == -signal.SIGKILL:
+            return ", most likely for want of memory. Close other programs, or use a smaller model."
+        if status == -signal.SIGILL:
+            return ": llama.cpp cannot run on this processor. Use a hosted model."
         self._reader.join(1)
-        causes = [line for line in self._log if "error loading model" in line] or list(self._log)
-        return causes[-1][-200:] if causes else f"exit status {self._process.returncode}"
+        lines = [line for line in self._log if "error loading model" in line] or list(self._log)
+        cause = lines[-1][-200:] if lines else f"exit status {status}"
+        if "libgomp" in cause:
+            return ": the OpenMP library is missing. Install the system package libgomp1 (libgomp)."
+        if "No space left" in cause:
+            return ": the disk is full. Make room, or set REPOWRIGHT_CACHE to another disk."
+        return f" ({cause}). Try another model."
