@@ -1,0 +1,159 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from pydantic import SecretStr
+from sqlalchemy import func, select, text
+
+from engine.core.brief import Brief
+from engine.core.errors import Cancelled, ConflictError, InputError, Paused, StoreError
+from engine.core.models import Caps, ModelChoice, Usage
+from engine.core.settings import Settings
+from engine.core.tree import File
+from engine.pipeline import editing
+from engine.store import blobs, journal, keys, projects, runs, tables
+from engine.store.database import open_database
+
+CAPS = Caps(tokens=100, cost_usd=1)
+TREE = {"a.txt": File(b"a\n"), "bin/run": File(b"#!/bin/sh\n", True), "b.png": File(b"\0\xff")}
+
+
+@pytest.fixture
+def database(settings):
+    database = open_database(settings)
+    yield database
+    database.engine.dispose()
+
+
+def new_run(database, project=None):
+    project = project or projects.create(database, "ann", "shelf", "webapp")
+    brief, choice = Brief(description="d"), ModelChoice()
+    return runs.create(
+        database, project, job="design", brief=brief, choice=choice, caps=CAPS, worker="w"
+    )
+
+
+@pytest.fixture
+def revision(database):
+    made = runs.add_revision(database, new_run(database), blobs.put_tree(database, TREE), "Built")
+    return projects.revision(database, made)
+
+
+def test_the_migrations_build_the_declared_schema(database):
+    with database.read() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), tables.metadata) == []
+
+
+def test_many_first_starts_at_once_make_one_store(settings):
+    with ThreadPoolExecutor(4) as pool:
+        opened = list(pool.map(open_database, [settings] * 4))
+    projects.create(opened[0], "ann", "shelf", "webapp")
+    assert [len(projects.newest(database, "ann", 9, 0)) for database in opened] == [1] * 4
+
+
+def test_a_newer_store_is_refused(database, settings):
+    with database.write() as connection:
+        connection.execute(text("UPDATE alembic_version SET version_num = '999'"))
+    with pytest.raises(InputError, match="newer Repowright"):
+        open_database(settings)
+
+
+def test_a_damaged_store_is_explained_and_left_alone(settings):
+    settings.home.mkdir()
+    (settings.home / "store.sqlite3").write_bytes(b"not a database" * 100)
+    with pytest.raises(StoreError, match="REPOWRIGHT_HOME"):
+        open_database(settings)
+    assert (settings.home / "store.sqlite3").read_bytes() == b"not a database" * 100
+
+
+def test_a_tree_comes_back_exactly_and_is_stored_once(database):
+    assert blobs.put_tree(database, TREE) == blobs.put_tree(database, dict(reversed(TREE.items())))
+    assert blobs.get_tree(database, blobs.put_tree(database, TREE)) == TREE
+    with database.read() as connection:
+        assert connection.scalar(select(func.count()).select_from(tables.blobs)) == len(TREE) + 1
+
+
+def test_events_from_many_threads_are_numbered_without_gaps_or_repeats(database):
+    run = new_run(database)
+
+    def append(number):
+        with database.write() as connection:
+            journal.append(connection, run.id, f"key-{number % 20}", "notice", "a\0\udc80", {})
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(append, range(60)))
+    assert [event.number for event in journal.read(database, run.id)] == list(range(1, 21))
+    assert [event.number for event in journal.read(database, run.id, after=18)] == [19, 20]
+
+
+def test_the_ledger_charges_every_call_and_recalls_only_whole_replies(database):
+    ledger = journal.RunLedger(database, new_run(database).id)
+    call = Usage(model="m", calls=1, input_tokens=10, output_tokens=5, cost_usd=0.25)
+    ledger.record("k", None, call)
+    assert ledger.recall("k") is None
+    ledger.record("k", "whole", call)
+    assert ledger.recall("k") == "whole"
+    assert (ledger.spent().calls, ledger.spent().tokens, ledger.spent().cost_usd) == (2, 30, 0.5)
+    ledger.record("other", "x", Usage(model="m", calls=1))
+    assert ledger.spent().cost_usd is None
+
+
+def test_an_attempt_that_was_replaced_changes_nothing(database):
+    first = new_run(database)
+    second = runs.take_over(database, first, "other")
+    assert runs.take_over(database, first, "third") is None
+    runs.stop(database, first, "done")
+    with pytest.raises(Cancelled):
+        runs.add_revision(database, first, blobs.put_tree(database, TREE), "late")
+    assert runs.get(database, first.id) == second
+    assert (runs.is_current(database, first), runs.is_current(database, second)) == (False, True)
+
+
+def test_a_repeated_step_makes_no_second_revision(database):
+    run, tree = new_run(database), blobs.put_tree(database, TREE)
+    assert runs.add_revision(database, run, tree, "x") == runs.add_revision(
+        database, run, tree, "x"
+    )
+
+
+def test_a_project_has_one_active_run(database):
+    project = projects.get(database, "ann", new_run(database).project_id)
+    with pytest.raises(ConflictError):
+        new_run(database, project)
+
+
+def test_keys_are_sealed_with_a_secret_that_only_the_owner_reads(database, settings):
+    sealed = keys.seal(settings, SecretStr("marked-key"))
+    assert "marked-key" not in sealed
+    assert keys.unseal(Settings(home=settings.home), sealed).get_secret_value() == "marked-key"
+    assert (settings.home / "secret.key").stat().st_mode & 0o077 == 0
+    with pytest.raises(Paused, match="REPOWRIGHT_SECRET_KEY"):
+        keys.unseal(Settings(home=settings.home, secret_key="another"), sealed)
+
+
+def test_saving_makes_a_revision_that_keeps_the_frame_and_the_run_bit(database, revision):
+    editing.keep_draft(database, revision, "bin/run", "#!/bin/sh\r\necho é\r\n")
+    saved = editing.save_drafts(database, revision)
+    mine = File("#!/bin/sh\necho é\n".encode(), True, "user")
+    assert blobs.get_tree(database, saved.tree) == {**TREE, "bin/run": mine}
+    assert blobs.get_tree(database, saved.frame) == TREE
+    assert saved.number == 2
+    assert projects.get_drafts(database, saved.project_id) == {}
+
+
+def test_typing_the_old_text_back_leaves_no_draft(database, revision):
+    editing.keep_draft(database, revision, "a.txt", "b\n")
+    editing.keep_draft(database, revision, "a.txt", "a\n")
+    with pytest.raises(InputError, match="no edits"):
+        editing.save_drafts(database, revision)
+
+
+def test_an_edit_from_a_stale_tab_is_held_back_and_kept(database, revision):
+    editing.keep_draft(database, revision, "a.txt", "first tab\n")
+    second = editing.save_drafts(database, revision)
+    editing.keep_draft(database, revision, "a.txt", "second tab\n")
+    with pytest.raises(ConflictError, match=r"a\.txt has changed"):
+        editing.save_drafts(database, second)
+    third = editing.save_drafts(database, second, overwrite=True)
+    assert blobs.get_tree(database, third.tree)["a.txt"].data == b"second tab\n"
