@@ -1,6 +1,7 @@
 """Renders a blueprint into a whole project, with no model."""
 
 import json
+import re
 from pathlib import Path
 
 from ...core.report import Commands
@@ -8,6 +9,7 @@ from ...core.tree import File, Tree
 from ..templates import TemplateFolder
 from .backend.render import render_backend
 from .blueprint import Blueprint
+from .demo.data import demo_data
 from .frontend.render import render_frontend
 from .names import name_app
 from .specs.api import api_spec
@@ -16,7 +18,10 @@ from .specs.ui import ui_spec
 
 COMMANDS = Commands(setup="scripts/setup", start="scripts/start", test="scripts/test")
 
-_TEMPLATES = TemplateFolder(Path(__file__).parent / "templates", {})
+_MARKUP = re.compile(r"[\\`*_\[\]<>|#~$&]|^[-+=]|(?<=\d)[.)](?= )")
+_TEMPLATES = TemplateFolder(
+    Path(__file__).parent / "templates", {"md": lambda text: _MARKUP.sub(r"\\\g<0>", text)}
+)
 
 
 def render(blueprint: Blueprint) -> Tree:
@@ -26,7 +31,7 @@ def render(blueprint: Blueprint) -> Tree:
         **_TEMPLATES.all(app=app, commands=COMMANDS),
         **render_backend(app),
         **render_frontend(app),
-        "app/database/demo.json": File(b"{}\n"),
+        "app/database/demo.json": _json(demo_data(app)),
         "design/blueprint.json": _json(blueprint.model_dump(mode="json")),
         "design/spec.api.json": _json(api_spec(app)),
         "design/spec.database.json": _json(database_spec(app)),

@@ -1,0 +1,1 @@
+"""Believable rows for a new app, decided once, when it is rendered."""
