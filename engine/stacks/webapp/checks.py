@@ -1,0 +1,93 @@
+"""What is checked in a web app, in what order, and where its files are."""
+
+from pathlib import Path
+
+from ...core.frozen import Frozen
+from ...core.tree import File
+
+BLUEPRINT_PATH = "design/blueprint.json"
+SETUP_PATH = "scripts/setup"
+REQUIREMENTS_PATHS = ("app/backend/requirements.txt", "app/backend/requirements-dev.txt")
+PACKAGE_PATH = "app/frontend/package.json"
+LOCK_PATH = "app/frontend/package-lock.json"
+BUILT_PAGE = "app/frontend/dist/index.html"
+DATABASE_PATH = "app/database/app.sqlite3"
+TOOL_FOLDERS = ("", "app/frontend/", "app/backend/")
+"""Where tools run, and so what the paths in their messages start from."""
+
+TYPECHECK_COMMAND = "scripts/typecheck"
+BUILD_COMMAND = "cd app/frontend && npm run --silent build"
+PORT = 8123
+"""Not the app's default, so that an app which ignores PORT is caught."""
+
+NODE_PROBE = (
+    "command -v npm && node -e 'const [a, b] = process.versions.node.split(`.`).map(Number);"
+    " process.exit(a > 22 || (a == 22 && b >= 12) || (a == 20 && b >= 19) ? 0 : 1)'"
+)
+NODE_ADVICE = (
+    "Node.js with npm is missing or too old. Install Node.js 22.12 or newer (20.19 also works), "
+    "then check again."
+)
+
+
+class Step(Frozen):
+    name: str
+    title: str
+    activity: str
+    needs: tuple[str, ...] = ()
+    """It is skipped unless these passed."""
+    after: tuple[str, ...] = ()
+    """It waits for these, however they end."""
+
+
+BLUEPRINT = Step(name="blueprint", title="Its design can be read", activity="Reading the design")
+"""Reported only when it fails."""
+
+STEPS = (
+    Step(name="install", title="It installs", activity="Installing its packages"),
+    Step(
+        name="types",
+        title="Its code has no type errors",
+        activity="Checking the types",
+        needs=("install",),
+    ),
+    Step(
+        name="build",
+        title="Its front end builds",
+        activity="Building the front end",
+        needs=("install",),
+    ),
+    Step(
+        name="tests",
+        title="Its own tests pass",
+        activity="Running its tests",
+        needs=("install",),
+    ),
+    Step(name="start", title="It starts", activity="Starting the app", needs=("build",)),
+    Step(
+        name="pages",
+        title="Every page opens in a browser, with no errors",
+        activity="Opening every page in a browser",
+        needs=("blueprint", "start"),
+    ),
+    # These two add rows, which must stay out of the screenshots and of each other's way.
+    Step(
+        name="form",
+        title="A form filled in the browser reaches the database",
+        activity="Filling in a form",
+        needs=("blueprint", "start"),
+        after=("pages",),
+    ),
+    Step(
+        name="api",
+        title="Records can be added, read, changed and deleted",
+        activity="Adding, changing and deleting records",
+        needs=("blueprint", "start"),
+        after=("form",),
+    ),
+)
+
+
+def pristine_setup() -> File:
+    """The frame's own script. A project's copy may have been edited, so it gets no network."""
+    return File((Path(__file__).parent / "templates" / SETUP_PATH).read_bytes(), executable=True)

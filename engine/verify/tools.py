@@ -1,0 +1,100 @@
+"""The checks that are one of the project's own commands: install, types, build and tests."""
+
+import re
+from xml.etree import ElementTree
+
+from ..core.report import Finding
+from ..stacks.webapp import checks
+from ..stacks.webapp.frame import COMMANDS
+from .findings import ending, located, plain
+from .manifests import installable
+from .trial import Failed, Skipped, Trial
+
+_NO_NETWORK = re.compile(
+    r"^.*(error sending request|dns error|tcp connect error|invalid peer certificate"
+    r"|npm (error|ERR!) code (EAI_AGAIN|ENOTFOUND|ECONN\w+|ETIMEDOUT|ENETUNREACH|\w*CERT\w*|E5\d\d)"
+    r").*",
+    re.MULTILINE,
+)
+_REPORTS = ".test-reports"
+_TEST_REPORT = f"{_REPORTS}/junit.xml"
+
+
+def check_install(trial: Trial) -> None:
+    """Leaves the sandbox holding the whole tree and its packages."""
+    if trial.sandbox.run(checks.NODE_PROBE, timeout=trial.settings.command_timeout).exit_code:
+        raise Skipped(checks.NODE_ADVICE)
+    if checks.SETUP_PATH not in trial.tree:
+        raise Failed(Finding(path=checks.SETUP_PATH, message="This file is missing. Restore it."))
+    pristine = checks.pristine_setup()
+    trial.sandbox.put({**installable(trial.tree), checks.SETUP_PATH: pristine})
+    _set_up(trial, network=True)
+    trial.sandbox.put(trial.tree)
+    own = trial.tree[checks.SETUP_PATH]
+    if (own.data, own.executable) != (pristine.data, pristine.executable):
+        trial.log.append(f"{checks.SETUP_PATH} was edited, so that version runs with no network:")
+        _set_up(trial, network=False)
+
+
+def _set_up(trial: Trial, *, network: bool) -> None:
+    result = trial.run(COMMANDS.setup, timeout=trial.settings.install_timeout, network=network)
+    if result.exit_code == 0:
+        return
+    if network and (outage := _NO_NETWORK.search(plain(result.output))):
+        raise Skipped(
+            f"The package index could not be reached ({outage[0].strip()}). "
+            "Check the connection and any proxy, then check again."
+        )
+    raise trial.failure(COMMANDS.setup, result, "INSTALL_TIMEOUT")
+
+
+def check_types(trial: Trial) -> None:
+    _succeed(trial, checks.TYPECHECK_COMMAND)
+
+
+def check_build(trial: Trial) -> None:
+    _succeed(trial, checks.BUILD_COMMAND)
+    if trial.sandbox.run(f"test -s {checks.BUILT_PAGE}", timeout=60).exit_code:
+        raise Failed(f"The build ended well, but made no {checks.BUILT_PAGE}.")
+
+
+def _succeed(trial: Trial, command: str) -> None:
+    result = trial.run(command)
+    if result.exit_code:
+        raise trial.failure(command, result)
+
+
+def check_tests(trial: Trial) -> None:
+    """Counts from pytest's own report, since a script that runs nothing also exits with 0."""
+    command = f'PYTEST_ADDOPTS="-q --tb=short --junitxml=$PWD/{_TEST_REPORT}" {COMMANDS.test}'
+    trial.sandbox.run(f"rm -rf {_REPORTS}", timeout=60)
+    result = trial.run(command)
+    cases = _test_cases(trial)
+    failures = [
+        _test_finding(trial, case, problem)
+        for case in cases
+        for problem in case
+        if problem.tag in ("failure", "error")
+    ]
+    if failures and not result.stopped_by:
+        raise Failed(*failures)
+    # 5 is pytest's status for finding no tests.
+    if result.exit_code not in (0, 5):
+        raise trial.failure(COMMANDS.test, result)
+    if all(case.find("skipped") is not None for case in cases):
+        raise Failed(f"`{COMMANDS.test}` ran no tests, and that is not a pass.")
+
+
+def _test_cases(trial: Trial) -> list[ElementTree.Element]:
+    try:
+        report = trial.sandbox.get(_REPORTS)[_TEST_REPORT]
+        return list(ElementTree.fromstring(report.data).iter("testcase"))
+    except (KeyError, ElementTree.ParseError):
+        return []
+
+
+def _test_finding(trial: Trial, case: ElementTree.Element, problem: ElementTree.Element) -> Finding:
+    details = plain(problem.text or "")
+    errors = "\n".join(re.findall(r"^E +(.*)", details, re.MULTILINE))
+    message = f"{case.get('name')}: {ending(errors or problem.get('message', ''), 600)}"
+    return located(message, details, trial.tree)
