@@ -1,0 +1,87 @@
+"""Builds every description of a JSON Lines file, one after another, each in a new process."""
+
+import argparse
+import json
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+from benchmarks.product import COMMAND, scratch_home
+from engine.core.errors import InputError
+from engine.core.text import decode
+
+
+def read_briefs(path: Path) -> list[dict[str, Any]]:
+    """Each line is a string, or an object with a `description` and perhaps a `data` list."""
+    briefs = []
+    for number, line in enumerate(decode(path.read_bytes(), str(path)).split("\n"), 1):
+        if not line.strip():
+            continue
+        try:
+            value = json.loads(line)
+        except ValueError:
+            raise InputError(
+                f"{path}, line {number}, is not JSON. Put one object a line."
+            ) from None
+        brief = value if isinstance(value, dict) else {"description": value}
+        if not isinstance(brief.get("description"), str):
+            raise InputError(f"{path}, line {number}, has no description.")
+        briefs.append(brief)
+    if not briefs:
+        raise InputError(f"{path} holds no descriptions.")
+    return briefs
+
+
+def build(brief: dict[str, Any], home: Path, options: list[str]) -> dict[str, Any]:
+    command = [COMMAND, "build", "--json", "--output", str(home / "out"), *options]
+    began = time.monotonic()
+    done = subprocess.run([*command, "--", brief["description"]], capture_output=True, check=False)
+    seconds = round(time.monotonic() - began, 1)
+    outcome = json.loads(done.stdout)
+    folder = outcome["directory"]
+    return {
+        "brief": brief,
+        "verdict": outcome["verdict"],
+        "seconds": seconds,
+        "error": outcome["error"],
+        "failed": [check for check in outcome["checks"] if check["status"] == "failed"],
+        "usage": outcome["usage"],
+        "blueprint": folder and json.loads(Path(folder, "design/blueprint.json").read_bytes()),
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, epilog="Other options go to `repowright build`.", allow_abbrev=False
+    )
+    parser.add_argument("file", type=Path)
+    parser.add_argument("--results", type=Path, default=Path("generated/briefs.json"))
+    arguments, options = parser.parse_known_args()
+    try:
+        briefs = read_briefs(arguments.file)
+    except (InputError, OSError) as error:
+        parser.error(str(error))
+    arguments.results.parent.mkdir(parents=True, exist_ok=True)
+    results = []
+    with scratch_home() as home:
+        for number, brief in enumerate(briefs, 1):
+            results.append(result := build(brief, home, options))
+            arguments.results.write_text(json.dumps(results, indent=1), encoding="utf-8")
+            print(number, result["verdict"], result["seconds"], file=sys.stderr, flush=True)
+    times = [result["seconds"] for result in results]
+    tokens = [r["usage"]["input_tokens"] + r["usage"]["output_tokens"] for r in results]
+    summary = {
+        "briefs": len(results),
+        "runs_or_better": sum(result["verdict"] in ("runs", "verified") for result in results),
+        "median_seconds": round(statistics.median(times), 1),
+        "slowest_seconds": max(times),
+        "median_tokens": statistics.median(tokens),
+    }
+    print(json.dumps(summary))
+
+
+if __name__ == "__main__":
+    main()
