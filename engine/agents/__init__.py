@@ -1,0 +1,5 @@
+"""The roles that a model plays."""
+
+from .designer import design
+
+__all__ = ["design"]
