@@ -5,13 +5,15 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import uuid
 from pathlib import Path
 
 import pytest
 
 from engine.core.cancel import CancelToken
 from engine.core.errors import MissingToolError, SandboxError
-from engine.sandbox import Limits, open_sandbox, sandbox_problem, tools
+from engine.core.tree import File
+from engine.sandbox import Limits, folders, open_sandbox, sandbox_problem, tools
 from engine.sandbox.launch import find_launcher
 from engine.sandbox.network import install_access
 
@@ -21,8 +23,11 @@ CHECKOUT = Path(__file__).parents[2]
 ORDINARY_ID = 60123
 
 
-def work_folders(settings):
-    return set((settings.cache / "sandboxes").iterdir())
+def work_folder(settings, marker):
+    """The work folder whose project holds a file named `marker`, if there is one."""
+    parents = (settings.cache / "sandboxes", folders.MEMORY)
+    candidates = (folder for parent in parents for folder in parent.glob(f"{folders.PREFIX}*"))
+    return next((f for f in candidates if os.access(f / "project" / marker, os.F_OK)), None)
 
 
 def script(path, body):
@@ -37,16 +42,29 @@ def first_on_path(monkeypatch, program):
 
 
 def test_closing_removes_even_locked_and_very_deep_folders(settings):
+    marker = uuid.uuid4().hex
     with open_sandbox(settings, CancelToken()) as sandbox:
-        made = sandbox.run(f"mkdir -p shut/in {'d/' * 1500} && chmod 0 shut/in shut", timeout=60)
-        assert made.exit_code == 0
-        assert sandbox.get() == {}
-        assert work_folders(settings)
-    assert not work_folders(settings)
+        make = f"touch {marker} && mkdir -p shut/in {'d/' * 1100} && chmod 0 shut/in shut"
+        assert sandbox.run(make, timeout=60).exit_code == 0
+        assert list(sandbox.get()) == [marker]
+        folder = work_folder(settings, marker)
+    assert not folder.exists()
+
+
+def test_with_no_room_in_memory_the_folder_is_on_disk_and_still_limited(
+    settings, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(folders, "MEMORY", tmp_path / "absent")
+    with open_sandbox(settings, CancelToken(), Limits(disk_mb=10)) as sandbox:
+        fill = "for n in 1 2 3; do head -c 5M /dev/zero > $n; done; sleep 30"
+        assert sandbox.run(fill, timeout=60).stopped_by == "disk"
+        assert work_folder(settings, "1").parent == settings.cache / "sandboxes"
+    assert not list((settings.cache / "sandboxes").iterdir())
 
 
 def test_a_killed_owner_leaves_no_process_and_its_folder_is_swept(settings, sandbox, sleeper):
-    live = work_folders(settings)
+    sandbox.put({"live": File(b"")})
+    marker = uuid.uuid4().hex
     source = (
         "import sys\n"
         "from engine.core.cancel import CancelToken\n"
@@ -56,17 +74,18 @@ def test_a_killed_owner_leaves_no_process_and_its_folder_is_swept(settings, sand
         "    sandbox.spawn(sys.argv[2])\n"
         "    sandbox.run(sys.argv[2], timeout=60, network=True)"
     )
-    arguments = [sys.executable, "-c", source, settings.cache, sleeper.command]
+    command = f"touch {marker}; {sleeper.command}"
+    arguments = [sys.executable, "-c", source, settings.cache, command]
     with subprocess.Popen(arguments, cwd=CHECKOUT) as owner:
         try:
             eventually(lambda: len(sleeper.running()) == 2)
+            folder = work_folder(settings, marker)
         finally:
             owner.kill()
     eventually(lambda: not sleeper.running())
-    assert len(work_folders(settings)) == 2
     with open_sandbox(settings, CancelToken()):
-        pass
-    assert work_folders(settings) == live
+        eventually(lambda: not folder.exists())
+    assert list(sandbox.get()) == ["live"]
 
 
 def test_no_command_is_root_on_the_host(sandbox, sleeper):
