@@ -50,7 +50,7 @@ def _http_client(
             key = address.key.get_secret_value()
             header = _KEY_HEADERS.get(address.provider)
             request.headers[header or "authorization"] = key if header else f"Bearer {key}"
-        limits = httpx2.Timeout(timeout, connect=min(timeout, _CONNECT_SECONDS))
+        limits = httpx2.Timeout(timeout, connect=_CONNECT_SECONDS)
         request.extensions["timeout"] = limits.as_dict()
 
     async def inspect(response: httpx2.Response) -> None:

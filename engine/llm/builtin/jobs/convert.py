@@ -24,7 +24,7 @@ def _describe(writer: GGUFWriter, config: Json) -> None:
     writer.add_block_count(config["num_hidden_layers"])
     writer.add_feed_forward_length(config["intermediate_size"])
     writer.add_head_count(heads)
-    writer.add_head_count_kv(config.get("num_key_value_heads", heads))
+    writer.add_head_count_kv(config.get("num_key_value_heads") or heads)
     writer.add_key_length(head_size)
     writer.add_value_length(head_size)
     writer.add_rope_dimension_count(head_size)
@@ -93,7 +93,7 @@ def run(report: Callable[..., None], source: str, target: str, quantisation: str
     writer.write_ti_data_to_file()
 
     heads = config["num_attention_heads"]
-    rotated = {"attn_q": heads, "attn_k": config.get("num_key_value_heads", heads)}
+    rotated = {"attn_q": heads, "attn_k": config.get("num_key_value_heads") or heads}
     reported = 0.0
     for done, (name, tensor) in enumerate(tensors.items()):
         if time.monotonic() - reported >= 1:

@@ -27,6 +27,9 @@ def run(
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = threads
     params.cache_prompt = True
     params.cache_ram_mib = cache_mib
+    # Below this likeness to the last prompt, earlier ones are searched. The default is so low
+    # that the chat template alone can pass it.
+    params.slot_prompt_similarity = 0.8
     server = xllamacpp.Server(params)
     report(url=server.listening_address)
     threading.Event().wait()
