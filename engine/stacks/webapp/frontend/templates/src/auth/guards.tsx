@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 import { Outlet, useLocation } from "react-router";
 import { Notice } from "@/components/layout/Notice";
 import { ButtonLink } from "@/components/ui/Button";
+import { EmptyState } from "@/components/ui/States";
 import { toQuery } from "@/lib/http";
 import { useUser } from "./session";
 
@@ -16,7 +17,6 @@ export function useReturnQuery(): string {
 /** A route whose children are only for people who are signed in. */
 export function RequireSignIn() {
   const user = useUser();
-  const query = useReturnQuery();
   if (user) return <Outlet />;
   return (
     <Notice
@@ -24,11 +24,34 @@ export function RequireSignIn() {
       title="Sign in to continue"
       text="You need an account for this page. We will bring you straight back here."
     >
+      <SignInLinks />
+    </Notice>
+  );
+}
+
+export function SignInInvitation() {
+  return (
+    <section className="card">
+      <EmptyState
+        icon={LockKeyhole}
+        title="There is more inside"
+        text="Sign in, or create an account with just a name, an email address and a password."
+      >
+        <SignInLinks />
+      </EmptyState>
+    </section>
+  );
+}
+
+function SignInLinks() {
+  const query = useReturnQuery();
+  return (
+    <>
       <ButtonLink to={`/login${query}`} variant="primary">
         Sign in
       </ButtonLink>
       <ButtonLink to={`/register${query}`}>Create an account</ButtonLink>
-    </Notice>
+    </>
   );
 }
 

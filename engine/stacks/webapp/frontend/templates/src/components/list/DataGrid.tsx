@@ -78,7 +78,7 @@ export function DataGrid<Row extends BaseRow>(props: DataGridProps<Row>) {
                   className={clsx(
                     "truncate @2xl:max-w-48 @2xl:px-3 @2xl:last:pr-5 @max-2xl:has-data-blank:hidden",
                     "before:mb-0.5 before:block before:truncate before:text-xs before:text-muted @max-2xl:before:content-[attr(data-header)]",
-                    numeric && "@2xl:text-right",
+                    numeric && "@2xl:pr-8 @2xl:text-right",
                   )}
                 >
                   {cell(row)}
@@ -103,7 +103,10 @@ function SortHeader({ heading, sort, onSort }: Sorting & { heading: Heading }) {
     <th
       scope="col"
       aria-sort={order}
-      className={clsx("px-3 py-2.5 first:pl-5 last:pr-5", numeric ? "text-right" : "text-left")}
+      className={clsx(
+        "px-3 py-2.5 first:pl-5 last:pr-5",
+        numeric ? "pr-8 text-right" : "text-left",
+      )}
     >
       <button
         type="button"
