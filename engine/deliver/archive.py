@@ -1,23 +1,27 @@
-"""The ZIP. The same tree always gives the same bytes."""
+"""The ZIP. One revision always gives the same bytes."""
 
 import stat
+from datetime import datetime
 from io import BytesIO
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from ..core.tree import File, Tree, checked_path, is_leftover
 
 _UNIX = 3
-_FIXED_TIME = (2020, 1, 1, 0, 0, 0)
 
 
-def pack(tree: Tree, folder: str) -> bytes:
-    """Everything sits in one top folder, so unpacking does not scatter files."""
+def pack(tree: Tree, folder: str, made_at: datetime) -> bytes:
+    """Everything sits in one top folder, so unpacking does not scatter files.
+
+    The files bear the revision's time, so that unpacked over an older one they count as changed.
+    """
+    local_time = made_at.astimezone().timetuple()[:6]
     buffer = BytesIO()
     with ZipFile(buffer, "w") as archive:
         for path, file in sorted(tree.items()):
             if is_leftover(path):
                 continue
-            entry = ZipInfo(checked_path(f"{folder}/{path}"), _FIXED_TIME)
+            entry = ZipInfo(checked_path(f"{folder}/{path}"), local_time)
             entry.create_system = _UNIX
             entry.external_attr = (stat.S_IFREG | (0o755 if file.executable else 0o644)) << 16
             archive.writestr(entry, file.data, ZIP_DEFLATED)

@@ -12,8 +12,8 @@ from itertools import count
 from pathlib import Path
 
 from ..core.errors import InputError
-from ..core.tree import Tree, digest
-from .archive import pack
+from ..core.tree import digest
+from .archive import unpack
 
 _CHOOSE_ANOTHER = "Choose another --name or --output."
 
@@ -64,14 +64,14 @@ def check_destination(destination: Destination) -> None:
         )
 
 
-def write(destination: Destination, tree: Tree) -> Path | None:
-    """Returns where an earlier folder was moved to, if it had been used or changed."""
+def write(destination: Destination, archive: bytes) -> Path | None:
+    """The folder is the ZIP, unpacked. Returns where a used or changed earlier one was moved."""
     check_destination(destination)
     try:
         destination.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".writing-", dir=destination.parent) as scratch:
             return _swap_in(
-                destination, _staged(Destination(Path(scratch), destination.name), tree)
+                destination, _staged(Destination(Path(scratch), destination.name), archive)
             )
     except OSError as error:
         raise InputError(
@@ -80,13 +80,13 @@ def write(destination: Destination, tree: Tree) -> Path | None:
         ) from None
 
 
-def _staged(staged: Destination, tree: Tree) -> Destination:
+def _staged(staged: Destination, archive: bytes) -> Destination:
+    tree = unpack(archive)
     for path, file in tree.items():
         target = staged.folder / path
         target.parent.mkdir(parents=True, exist_ok=True)
         target.touch(mode=0o777 if file.executable else 0o666)
         target.write_bytes(file.data)
-    archive = pack(tree, staged.name)
     staged.zip.write_bytes(archive)
     hashes = {f"{staged.name}/{path}": digest(file.data) for path, file in tree.items()}
     staged.receipt.write_text(json.dumps({**hashes, staged.zip.name: digest(archive)}), "utf-8")

@@ -75,7 +75,7 @@ def verify(work: Work, revision_id: str) -> str:
 def deliver(work: Work, revision_id: str) -> str:
     """Makes sure that the ZIP holds exactly the tree that was checked."""
     tree = _tree(work, revision_id)
-    packed = archive.unpack(archive.pack(tree, "project"))
+    packed = archive.unpack(archive.pack(tree, "project", work.run.created_at))
     if different := _fingerprints(tree) ^ _fingerprints(packed):
         raise RunError(f"The ZIP would differ from what was checked, at {min(different)[0]}.")
     return revision_id

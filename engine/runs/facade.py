@@ -200,7 +200,8 @@ class Runs:
     def zip(self, revision_id: str) -> bytes:
         revision = self._revision(revision_id)
         project = projects.get(self._database, self._owner, revision.project_id)
-        return archive.pack(blobs.get_tree(self._database, revision.tree), project.name)
+        tree = blobs.get_tree(self._database, revision.tree)
+        return archive.pack(tree, project.name, revision.created_at)
 
     def hand_over(self, run: Run, output: Path, on_notice: Callable[[str], object]) -> Outcome:
         """Write a finished run's revision below `output`, and say how the run ended."""
@@ -210,8 +211,7 @@ class Runs:
         destination = None
         if run.state == "done" and run.revision_id:
             destination = folder.Destination(output, project.name)
-            tree = blobs.get_tree(self._database, self._revision(run.revision_id).tree)
-            if kept := folder.write(destination, tree):
+            if kept := folder.write(destination, self.zip(run.revision_id)):
                 on_notice(f"The earlier folder had been used or changed, and is now {kept}.")
         return Outcome(
             run=run.id,

@@ -91,7 +91,7 @@ def _show_screenshots(runs: Runs, run: Run) -> None:
 
 
 def _label(shot: Shot) -> str:
-    return f"{':material/smartphone: ' if shot.device == 'phone' else ''}{plain(shot.title)}"
+    return plain(shot.title) + (", on a phone" if shot.device == "phone" else "")
 
 
 def _show_requirements(report: Report) -> None:

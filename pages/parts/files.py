@@ -58,7 +58,7 @@ def show(runs: Runs, revision_id: str) -> None:
         show_tree(paths, path, drafts, _HEIGHT + 56)
     with right:
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.markdown(f"**{plain(path)}**")
+            st.markdown(f"**{plain(path)}**", width="stretch")
             simple = st.toggle("Plain editor", help="If the editor does not load.")
             discard = st.button(
                 "Discard", disabled=path not in drafts, help="Undo this file's edits."

@@ -11,7 +11,7 @@ def show_tree(paths: Sequence[str], selected: str, edited: Collection[str], heig
     opened: set[str] = st.session_state.setdefault("open-folders", set(_folders_above(selected)))
     with st.container(key="tree", border=True, height=height, gap=None):
         for path, is_folder in _visible(paths, "", opened):
-            indent = "\u2003" * path.count("/")
+            indent = "\u2003\u2002" * path.count("/")
             name = plain(path.rpartition("/")[2])
             if is_folder:
                 icon = ":material/expand_more:" if path in opened else ":material/chevron_right:"

@@ -1,5 +1,6 @@
 import os
 import shutil
+from datetime import datetime
 from io import BytesIO
 from zipfile import ZipFile
 
@@ -19,41 +20,46 @@ NEWER = {"README.md": File(b"newer\n")}
 LEFTOVERS = (".env", "app/.env.local", "a/node_modules/x.js", ".venv/x", "db/app.sqlite3-wal")
 
 
+def packed(tree):
+    return archive.pack(tree, "my app", datetime(2030, 1, 2, 3, 4))
+
+
 @pytest.fixture
 def destination(tmp_path):
     return folder.Destination(tmp_path / "out", "my app")
 
 
 def test_the_zip_keeps_bytes_and_run_bits_and_leaves_out_caches_and_secrets():
-    data = archive.pack({**TREE, **dict.fromkeys(LEFTOVERS, File(b"x"))}, "shelf")
+    data = packed({**TREE, **dict.fromkeys(LEFTOVERS, File(b"x"))})
     assert archive.unpack(data) == TREE
-    assert ZipFile(BytesIO(data)).getinfo("shelf/scripts/start").external_attr >> 16 == 0o100755
-    assert data == archive.pack(TREE, "shelf")
+    assert ZipFile(BytesIO(data)).getinfo("my app/scripts/start").external_attr >> 16 == 0o100755
+    assert ZipFile(BytesIO(data)).infolist()[0].date_time == (2030, 1, 2, 3, 4, 0)
+    assert data == packed(TREE)
 
 
 def test_no_zip_entry_escapes():
     with pytest.raises(InputError):
-        archive.pack({"../out.txt": File(b"")}, "shelf")
+        packed({"../out.txt": File(b"")})
 
 
 def test_the_folder_and_the_zip_hold_the_same(destination):
-    folder.write(destination, TREE)
+    folder.write(destination, packed(TREE))
     on_disk = folders.read_folder(destination.folder, notify=None)
-    assert archive.pack(on_disk, "my app") == destination.zip.read_bytes()
+    assert packed(on_disk) == destination.zip.read_bytes()
     assert os.access(destination.folder / "scripts/start", os.X_OK)
 
 
 def test_an_untouched_folder_is_replaced(destination):
-    folder.write(destination, TREE)
-    assert folder.write(destination, NEWER) is None
+    folder.write(destination, packed(TREE))
+    assert folder.write(destination, packed(NEWER)) is None
     assert [path.name for path in destination.folder.iterdir()] == ["README.md"]
 
 
 def test_a_used_folder_is_set_aside_and_its_env_is_kept(destination):
-    folder.write(destination, TREE)
+    folder.write(destination, packed(TREE))
     (destination.folder / "README.md").write_text("my edit")
     (destination.folder / ".env").write_text("PORT=9000")
-    kept = folder.write(destination, NEWER)
+    kept = folder.write(destination, packed(NEWER))
     assert (kept / "README.md").read_text() == "my edit"
     assert (destination.folder / "README.md").read_text() == "newer\n"
     assert (destination.folder / ".env").read_text() == "PORT=9000"
@@ -63,12 +69,12 @@ def test_a_used_folder_is_set_aside_and_its_env_is_kept(destination):
 @pytest.mark.parametrize("built_before", [False, True])
 def test_someone_elses_folder_is_refused(destination, built_before):
     if built_before:
-        folder.write(destination, TREE)
+        folder.write(destination, packed(TREE))
         shutil.rmtree(destination.folder)
     destination.folder.mkdir(parents=True)
     (destination.folder / "README.md").write_text("mine")
     with pytest.raises(InputError, match="did not make it"):
-        folder.write(destination, TREE)
+        folder.write(destination, packed(TREE))
     assert (destination.folder / "README.md").read_text() == "mine"
 
 
@@ -76,7 +82,7 @@ def test_someone_elses_zip_is_refused(destination):
     destination.parent.mkdir()
     destination.zip.write_text("mine")
     with pytest.raises(InputError, match="did not make it"):
-        folder.write(destination, TREE)
+        folder.write(destination, packed(TREE))
     assert destination.zip.read_text() == "mine"
 
 
