@@ -13,12 +13,10 @@ Parts = Iterable[object]
 
 def ts(text: str) -> str:
     """A string literal. Invisible characters are spelled out, so that code is what it seems."""
-    literal = "".join(
+    return "".join(
         char if char.isprintable() else f"\\u{{{ord(char):x}}}"
         for char in json.dumps(text, ensure_ascii=False)
     )
-    # Vite's plugins replace these words wherever they stand, strings included.
-    return literal.replace("import.meta", "import\\u{2e}meta")
 
 
 def attribute(text: str) -> str:
@@ -67,7 +65,7 @@ def opening(tag: str, props: Parts, indent: int) -> str:
     return element(tag, props, indent, ">")
 
 
-def arrow(head: str, tag: str, props: Parts, indent: int, tail: str) -> str:
+def around(head: str, tag: str, props: Parts, indent: int, tail: str) -> str:
     """An element between `head` and `tail`, on a line that is already indented by `indent`."""
     kept = _kept(props)
     line = head + element(tag, kept, 0) + tail
@@ -77,7 +75,7 @@ def arrow(head: str, tag: str, props: Parts, indent: int, tail: str) -> str:
 
 
 def returned(tag: str, props: Parts) -> str:
-    return arrow("return ", tag, props, 2, ";")
+    return around("return ", tag, props, 2, ";")
 
 
 def _kept(parts: Parts) -> list[str]:
@@ -93,6 +91,6 @@ FILTERS: dict[str, Callable[..., str]] = {
     "imports": imports,
     "element": element,
     "opening": opening,
-    "arrow": arrow,
+    "around": around,
     "returned": returned,
 }

@@ -20,7 +20,8 @@ export function AppShell() {
       <main id="main" className="mx-auto max-w-7xl px-4 py-6 sm:px-8 sm:py-9">
         <Outlet />
       </main>
-      <ScrollRestoration />
+      {/* Pages opened by their address all have the key "default", and would share a position. */}
+      <ScrollRestoration getKey={({ key, pathname }) => (key === "default" ? pathname : key)} />
     </div>
   );
 }
