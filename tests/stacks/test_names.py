@@ -2,6 +2,7 @@ import keyword
 import re
 
 import pydantic
+import pytest
 from hypothesis import given
 
 from engine.stacks.webapp.backend.reserved import ATTRIBUTES
@@ -42,3 +43,31 @@ def test_identifiers_are_plain_and_distinct(blueprint):
         assert len(set(group)) == len(group)
         assert all(re.fullmatch(r"[a-z][a-z0-9_]{0,62}", name) for name in group)
     assert not [name for group in groups[1:] for name in group if keyword.iskeyword(name)]
+
+
+@pytest.mark.parametrize(
+    ("fields", "label"),
+    [
+        (["email!", "name!"], "name"),
+        (["code!", "company_name!"], "code"),
+        (["nickname", "code!"], "code"),
+        (["nickname", "venue"], "nickname"),
+        (["date", "guest_name"], "guest_name"),
+        (["date", "venue"], None),
+    ],
+)
+def test_a_row_is_labelled_by_what_names_it(fields, label):
+    """A field that ends in ! is required."""
+    plans = [
+        {
+            "id": f.strip("!"),
+            "name": f.strip("!"),
+            "type": "date" if f == "date" else "text",
+            "required": "!" in f,
+        }
+        for f in fields
+    ]
+    entity = {"id": "e", "name": "E", "plural": "Es", "fields": plans}
+    blueprint = Blueprint.model_validate({"title": "T", "entities": [entity]})
+    found = name_app(blueprint).entities[0].label_field
+    assert (found and found.name) == label

@@ -17,6 +17,7 @@ from .frontend import reserved as frontend
 
 # Leaves room for suffixes within PostgreSQL's 63 characters.
 _MAX_LENGTH = 40
+_NAMING = ("name", "title", "subject")
 _RANGED = ("integer", "number", "money", "date", "datetime")
 
 
@@ -78,11 +79,23 @@ class NamedEntity:
         """`job-posts`, in `/api/job-posts` and in the page `/job-posts`."""
         return self.plural.replace("_", "-")
 
-    @property
+    @cached_property
     def label_field(self) -> NamedField | None:
-        """The field that names a row. With none, a row goes by "Job post #3"."""
+        """The field that names a row. With none, a row goes by "Job post #3".
+
+        An optional text counts only if it leads or is called a name: a match is not its venue.
+        """
         texts = [named for named in self.fields if named.field.type in ("text", "email")]
-        return next((named for named in texts if named.field.required), next(iter(texts), None))
+        required = [named for named in texts if named.field.required]
+        names = [named for named in texts if named.name.rpartition("_")[2] in _NAMING]
+        leading = next((named for named in self.fields if not named.field.target), None)
+        ranked = (
+            *(named for named in required if named.name in _NAMING),
+            *required,
+            *(named for named in texts if named is leading),
+            *names,
+        )
+        return next(iter(ranked), None)
 
 
 @dataclass(frozen=True)

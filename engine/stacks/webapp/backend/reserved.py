@@ -17,7 +17,9 @@ CLASS_SUFFIXES = ("Create", "Update", "Read", "Query")
 """For an entity `Job`, the templates also declare `JobCreate` and so on."""
 VARIABLES = _words("user users auth auth_tokens alembic_version health") | _KEYWORDS
 """Neither an entity's snake-case name nor its plural may be one of these."""
-SINGULARS = _words("base body columns common context models queries records router schemas valid")
+SINGULARS = _words(
+    "base body column_types common context models queries records router schemas valid"
+)
 """An entity's snake-case name is also a module and a local variable, so it cannot be these."""
 ATTRIBUTES = _KEYWORDS.union(
     # What every row and every list has.

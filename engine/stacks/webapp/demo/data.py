@@ -54,7 +54,7 @@ def _named_rows(app: NamedApp, entity: NamedEntity) -> list[Row]:
     sources = _example_rows(entity)
     label = entity.label_field
     is_person = any(
-        texts.options(entity, field) in (["{person}"], ["{first}"])
+        texts.options(entity, field) in (texts.PERSON, ["{first}"])
         for field in entity.fields
         if field == label or (field.field.type == "text" and "name" in words(field.field.name))
     )
@@ -94,7 +94,7 @@ def _given_name(row: Row) -> str:
     for field in row.entity.fields:
         if field.field.type == "text" and (value := row.values.get(field.key)):
             match texts.options(row.entity, field):
-                case ["{person}"]:
+                case texts.PERSON:
                     return str(value)
                 case ["{first}"]:
                     first = str(value)

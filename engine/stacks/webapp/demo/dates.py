@@ -29,7 +29,10 @@ _PLANNED = _set(
 )
 _BRIEF = _set("appointment meeting session class lesson match workshop shift surgery funeral")
 _LONG = _set("project policy contract lease subscription membership course goal campaign")
-_OVER = _set("completed complete done finished closed delivered paid returned resolved ended")
+_OVER = _set(
+    "completed complete done finished closed delivered paid returned resolved ended won lost"
+)
+_HAPPENED = _set("score result winner outcome started ended")
 _AHEAD = _set("scheduled upcoming planned booked confirmed")
 
 
@@ -58,9 +61,10 @@ def _start(row: Row, fields: list[NamedField]) -> timedelta:
         for word in words(str(row.values.get(field.key)))
     }
     about = {*row.kind, *(word for field in fields for word in words(field.field.name))}
+    recorded = {word for field in row.entity.fields for word in words(field.field.name)}
     if states & _OVER:
         days = -row.random.randint(8, 25) - (300 if about & _LONG else 0)
-    elif states & _AHEAD or about & _PLANNED:
+    elif states & _AHEAD or (about & _PLANNED and not recorded & _HAPPENED):
         days = row.random.randint(1, 28)
     else:
         days = -row.random.randint(1, 12)

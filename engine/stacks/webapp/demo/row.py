@@ -56,8 +56,8 @@ class Row:
         is_named = self.label and not self.is_person and "@" not in self.label
         initials = snake(noun if len(words(named.field.name)) < 2 else named.name, "ref")[:3]
         return {
-            "label": self.label or f"this {noun}",
-            "parent": self.parent or "",
+            "label": _mention(self.label) if self.label else f"this {noun}",
+            "parent": _mention(self.parent or ""),
             "person": self.person,
             "first": first,
             "last": rest[-1] if rest else first,
@@ -75,3 +75,8 @@ class Row:
             "hex": f"#{self.random.randrange(1 << 24):06x}",
             "currency": self.currency,
         }
+
+
+def _mention(label: str) -> str:
+    """A label that reads as a phrase needs quotes to sit inside a sentence."""
+    return f"“{label}”" if any(word.islower() for word in label.split()) else label

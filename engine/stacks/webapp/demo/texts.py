@@ -11,6 +11,7 @@ from .vocabulary import any_word, endings, look_up, vocabulary, words
 _NAMING = frozenset({"name", "title"})
 _PROSE = frozenset({"content", "body", "text"})
 _PICTURES = frozenset({"image", "photo", "picture", "logo", "avatar", "thumbnail", "cover"})
+PERSON = ["{person}"]
 _PLAIN_NAMES = ("Riverside", "Summit", "Harbor", "Maple", "Northgate")
 
 
@@ -22,7 +23,8 @@ def options(entity: NamedEntity, field: NamedField) -> list[str] | None:
         if name == ("title",) and field != entity.label_field:
             keys = ["job"]
         if field == entity.label_field:
-            keys += [*endings(kind), *any_word(kind)]
+            # A "Player profile" is named after its player, but a "Job alert" is no job.
+            keys += endings(kind) + [key for key in any_word(kind) if table.get(key) == PERSON]
     else:
         keys = endings(name)
     return look_up(table, keys, kind)
@@ -75,6 +77,10 @@ def _prose(row: Row, field: NamedField) -> str | None:
     else:
         keys = endings(name)
     found = look_up(table, keys, kind)
+    # Comments on a visit are notes, and a row with no name has little to describe.
+    is_aside = found == table["comment"] and field != row.entity.label_field and "comments" in name
+    if is_aside or (found == table["description"] and not row.label):
+        found = table["note"]
     return _sentence(found, row, field) if found else None
 
 
