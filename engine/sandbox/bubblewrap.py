@@ -68,7 +68,9 @@ class Bubblewrap:
         self._packages = settings.cache / "packages"
         with ExitStack() as stack:
             try:
-                folder = stack.enter_context(work_folder(settings.cache / "sandboxes", limits.disk_mb))
+                folder = stack.enter_context(
+                    work_folder(settings.cache / "sandboxes", limits.disk_mb)
+                )
                 self._project = folder / "project"
                 for writable in (self._project, self._packages):
                     writable.mkdir(mode=0o700, exist_ok=True)

@@ -12,7 +12,9 @@ _MAX_LINE = 400
 _CONTROL = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]")
 _PATH = r"(?<![\w./@-])(?P<path>[\w./@-]+\.\w+)"
 # One problem a line: tsc's `a.ts(3,5): error …` and ty's `a.py:3:5: error[…] …`.
-_DIAGNOSTIC = re.compile(rf"^{_PATH}[(:](?P<line>\d{{1,9}})[,:]\d+\)?:? (?P<text>error.*)", re.M)
+_DIAGNOSTIC = re.compile(
+    rf"^{_PATH}[(:](?P<line>\d{{1,9}})[,:]\d+\)?:? (?P<text>(error|warning).*)", re.M
+)
 # Anywhere in a line: Python's `File "a.py", line 3`, and the `a.py:3` of pytest and Vite.
 _PLACE = re.compile(rf'{_PATH}(?:(?:", line |:)(?P<line>\d{{1,9}}))?')
 _TRACEBACK = "Traceback (most recent call last):"

@@ -37,8 +37,12 @@ _PACKAGE_KEYS = ("name", "version", "engines", "overrides", "peerDependenciesMet
 _ADVICE = "Only packages from the package index are installed. Name it by its version."
 
 
-def installable(tree: Tree) -> Tree:
-    """The manifests, fit to be given to an installer. Raises `Failed` if they cannot be."""
+def installable(tree: Tree, registry: str | None = None) -> Tree:
+    """The manifests, fit to be given to an installer. Raises `Failed` if they cannot be.
+
+    With `registry`, the lock file gets each archive's usual address there. That spares npm from
+    reading every package's whole history, which takes longer than the rest of the install.
+    """
     texts = {path: _text(tree, path) for path in (*REQUIREMENTS_PATHS, PACKAGE_PATH, LOCK_PATH)}
     safe = {path: _requirements(path, texts[path]) for path in REQUIREMENTS_PATHS}
     package, lock = (_document(path, texts[path]) for path in (PACKAGE_PATH, LOCK_PATH))
@@ -46,13 +50,19 @@ def installable(tree: Tree) -> Tree:
         if findings := [_refusal(path, texts[path], problem) for problem in problems]:
             raise Failed(*findings)
     safe[PACKAGE_PATH] = json.dumps({key: package[key] for key in _PACKAGE_KEYS if key in package})
-    # With no address, npm asks the host's registry, and still checks the recorded hash.
-    entries = {
-        place: {key: value for key, value in entry.items() if key != "resolved"}
-        for place, entry in lock["packages"].items()
-    }
+    entries = {place: _from(registry, place, entry) for place, entry in lock["packages"].items()}
     safe[LOCK_PATH] = json.dumps({"lockfileVersion": 3, "requires": True, "packages": entries})
     return {path: File(text.encode()) for path, text in safe.items()}
+
+
+def _from(registry: str | None, place: str, entry: dict[str, Any]) -> dict[str, Any]:
+    """The project's own address is never used. npm still checks the hash that it recorded."""
+    entry = {key: value for key, value in entry.items() if key != "resolved"}
+    if registry and place and re.fullmatch(r"\d[\w.+-]*", str(entry.get("version"))):
+        name = str(entry.get("name") or place.rpartition("node_modules/")[2])
+        archive = f"{name.rpartition('/')[2]}-{entry['version']}.tgz"
+        entry["resolved"] = f"{registry.rstrip('/')}/{name}/-/{archive}"
+    return entry
 
 
 def _text(tree: Tree, path: str) -> str:

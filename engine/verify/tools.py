@@ -26,26 +26,35 @@ def check_install(trial: Trial) -> None:
         raise Skipped(checks.NODE_ADVICE)
     if checks.SETUP_PATH not in trial.tree:
         raise Failed(Finding(path=checks.SETUP_PATH, message="This file is missing. Restore it."))
-    pristine = checks.pristine_setup()
-    trial.sandbox.put({**installable(trial.tree), checks.SETUP_PATH: pristine})
-    _set_up(trial, network=True)
-    trial.sandbox.put(trial.tree)
-    own = trial.tree[checks.SETUP_PATH]
-    if (own.data, own.executable) != (pristine.data, pristine.executable):
-        trial.log.append(f"{checks.SETUP_PATH} was edited, so that version runs with no network:")
-        _set_up(trial, network=False)
-
-
-def _set_up(trial: Trial, *, network: bool) -> None:
-    result = trial.run(COMMANDS.setup, timeout=trial.settings.install_timeout, network=network)
-    if result.exit_code == 0:
-        return
-    if network and (outage := _NO_NETWORK.search(plain(result.output))):
+    pristine, timeout = checks.pristine_setup(), trial.settings.install_timeout
+    for registry in (_npm_registry(trial), None):
+        manifests = installable(trial.tree, registry)
+        trial.sandbox.put({**manifests, checks.SETUP_PATH: pristine})
+        result = trial.run(COMMANDS.setup, timeout=timeout, network=True)
+        # A registry may keep its archives somewhere unusual. With no addresses, npm asks it.
+        if not (registry and "code E404" in result.output):
+            break
+    if result.exit_code and (outage := _NO_NETWORK.search(plain(result.output))):
         raise Skipped(
             f"The package index could not be reached ({outage[0].strip()}). "
             "Check the connection and any proxy, then check again."
         )
-    raise trial.failure(COMMANDS.setup, result, "INSTALL_TIMEOUT")
+    trial.sandbox.put(trial.tree)
+    own = trial.tree[checks.SETUP_PATH]
+    if not result.exit_code and (own.data, own.executable) != (pristine.data, pristine.executable):
+        trial.log.append(f"{checks.SETUP_PATH} was edited, so that version runs with no network:")
+        # npm finds archives in its cache only by the addresses that it fetched them from.
+        trial.sandbox.put({checks.LOCK_PATH: manifests[checks.LOCK_PATH]})
+        result = trial.run(COMMANDS.setup, timeout=timeout)
+        trial.sandbox.put({checks.LOCK_PATH: trial.tree[checks.LOCK_PATH]})
+    if result.exit_code:
+        raise trial.failure(COMMANDS.setup, result, "INSTALL_TIMEOUT")
+
+
+def _npm_registry(trial: Trial) -> str | None:
+    """Not one with a login in its address, which must not be written into the project."""
+    said = trial.sandbox.run("npm config get registry", timeout=60, network=True).output.strip()
+    return said if re.fullmatch(r"https?://[^\s@]+", said) else None
 
 
 def check_types(trial: Trial) -> None:
