@@ -1,0 +1,43 @@
+"""Model-written replies to the designer's prompt, replayed through the real client."""
+
+import json
+
+import pytest
+
+from engine import public
+from tests.driving import ROOT
+from tests.standins import MODEL, StandIn
+
+REPLIES = ROOT / "tests/fixtures/replies"
+
+
+def replay(name):
+    exchange = json.loads((REPLIES / f"{name}.json").read_bytes())
+    with StandIn(exchange["reply"]) as server:
+        outcome = public.build(exchange["description"], model=MODEL, base_url=server.base_url())
+    assert (outcome.error, len(server.requests)) == (None, 1)
+    return outcome
+
+
+def test_a_german_brief_keeps_its_language_colours_and_examples(monkeypatch):
+    monkeypatch.setenv("REPOWRIGHT_SANDBOX", "none")
+    folder = replay("vet-practice").directory
+    blueprint = json.loads((folder / "design/blueprint.json").read_bytes())
+    assert blueprint["theme"] == {"primary": "#006400", "background": "#fffff0"}
+    assert blueprint["currency"] == "EUR"
+    animals = next(entity for entity in blueprint["entities"] if entity["plural"] == "Tiere")
+    demo = (folder / "app/database/demo.json").read_text(encoding="utf-8")
+    assert all(name in demo for name in animals["fields"][0]["examples"])
+
+
+def test_what_the_frame_cannot_build_is_reported(monkeypatch):
+    monkeypatch.setenv("REPOWRIGHT_SANDBOX", "none")
+    undelivered = " ".join(replay("issue-tracker").undelivered)
+    assert all(wish in undelivered for wish in ("kanban", "Django", "Vue"))
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("name", sorted(path.stem for path in REPLIES.glob("*.json")))
+def test_the_app_runs(name):
+    outcome = replay(name)
+    assert outcome.verdict == "runs", [check.findings for check in outcome.checks]
