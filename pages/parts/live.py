@@ -20,7 +20,7 @@ def progress_of(runs: Runs, run: Run) -> Progress:
     return following
 
 
-@st.fragment(run_every=0.7)
+@st.fragment(run_every=0.8)
 def show(runs: Runs, drawn: ProjectView) -> None:
     view = runs.view(drawn.run.id)
     run = view.run
