@@ -36,7 +36,7 @@ from engine.stacks.webapp.reading import read_blueprint
 from engine.verify import Ran, Visit, check_tree
 from engine.verify.browser import CHROMIUM_FLAGS
 from engine.verify.manifests import installable
-from engine.verify.tab import DEVICES, LOADED
+from engine.verify.tab import DEVICES, LOADED, MOVE
 
 TARGET = 2.0
 _START = Path(__file__).parents[1] / "scripts" / "start"
@@ -128,8 +128,9 @@ def browse(visits: Sequence[Visit], origin: str, env: dict[str, str]) -> None:
                 if signed_in:
                     context.add_init_script(f"localStorage.setItem('token', {json.dumps(token)})")
                 page = context.new_page()
-                for visit in group:
-                    page.goto(origin + visit.path)
+                for number, visit in enumerate(group):
+                    if not (number and page.evaluate(MOVE, visit.path)):
+                        page.goto(origin + visit.path)
                     page.wait_for_function(LOADED, polling=15)
                     if visit.screenshot:
                         page.screenshot(animations="disabled")

@@ -33,6 +33,13 @@ CHROMIUM_FLAGS = (
     "--disable-sync",
     "--disable-breakpad",
     "--hide-scrollbars",
+    "--disable-software-rasterizer",
+    "--disable-field-trial-config",
+    "--disable-component-extensions-with-background-pages",
+    # Even headless, each window would render its address bar's pop-ups, at a second apiece.
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,"
+    "InitialWebUI,WebUIReloadButton,PreloadTopChromeWebUI,SpareRendererForSitePerProcess,"
+    "BackForwardCache,Translate,OptimizationHints,MediaRouter",
 )
 _COMMAND = (
     f"exec chromium {' '.join(CHROMIUM_FLAGS)} --remote-debugging-port=0 "

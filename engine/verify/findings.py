@@ -9,7 +9,7 @@ from ..stacks.webapp.checks import TOOL_FOLDERS
 
 MAX_MESSAGE = 1200
 _MAX_LINE = 400
-_CONTROL = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]")
+_CONTROL = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
 _PATH = r"(?<![\w./@-])(?P<path>[\w./@-]+\.\w+)"
 # One problem a line: tsc's `a.ts(3,5): error …` and ty's `a.py:3:5: error[…] …`.
 _DIAGNOSTIC = re.compile(

@@ -64,17 +64,15 @@ def check_pages(trial: Trial, app: NamedApp, browser: Browser) -> None:
 
 
 def _tour(app: NamedApp, rows: dict[str, int]) -> list[Stop]:
-    """In the order of the screenshots, which opens with a table full of the app's own data."""
+    """In the order of the screenshots, which opens with the home page: it shows the whole app."""
     main = main_entity(app)
     entities = [main, *(entity for entity in app.entities if entity is not main)]
-    stops = [Stop(_NOWHERE)]
+    stops = [Stop(_NOWHERE), Stop("/", screenshot="Home")]
     for number, entity in enumerate(entities):
         base, row, name = f"/{entity.slug}", rows[entity.slug], entity.entity.name
         title = entity.entity.plural if number < _PICTURED_LISTS else ""
-        stops.append(Stop(base, f'main a[href="{base}/{row}"]', title))
-        if entity is main:
-            stops.append(Stop("/", screenshot="Home"))
         stops += [
+            Stop(base, f'main a[href="{base}/{row}"]', title),
             Stop(f"{base}/{row}", screenshot=f"{name}: details" if entity is main else ""),
             Stop(f"{base}/new", SUBMIT, f"{name}: form" if entity is main else ""),
             Stop(f"{base}/{row}/edit", SUBMIT),
@@ -89,6 +87,6 @@ def _tour(app: NamedApp, rows: dict[str, int]) -> list[Stop]:
         stops += [Stop(path, SUBMIT, signed_in=False) for path in ("/login", "/register")]
     return [
         *stops,
-        Stop(f"/{main.slug}", screenshot=main.entity.plural, device="phone"),
         Stop("/", screenshot="Home", device="phone"),
+        Stop(f"/{main.slug}", screenshot=main.entity.plural, device="phone"),
     ]

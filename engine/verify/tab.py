@@ -26,6 +26,17 @@ DEVICES: dict[Device, dict[str, Any]] = {
 }
 LOADED = """() => document.querySelector("main h1")
     && !document.querySelector("[aria-busy=true]") && document.fonts.status === "loaded" """
+# As the browser's Forward button does. False if the heading stays: then nothing shows that the
+# app has moved, and the address is loaded afresh.
+MOVE = """async (path) => {
+    const heading = () => document.querySelector("main h1")?.textContent;
+    const before = heading();
+    history.pushState(null, "", path);
+    dispatchEvent(new PopStateEvent("popstate"));
+    for (let tries = 0; tries < 60 && heading() === before; tries++)
+        await new Promise((go) => setTimeout(go, 10));
+    return heading() !== before;
+}"""
 _SEEN = """(selector) => ({
     heading: document.querySelector("main h1")?.textContent ?? "",
     alert: [...document.querySelectorAll("main [role=alert]")].map((n) => n.innerText).join(" "),
@@ -38,6 +49,7 @@ class Tab:
         self.page = page
         self._trial, self._device, self._signed_in = trial, device, signed_in
         self._patience = trial.settings.command_timeout / 6
+        self._sound = False
         self._problems: list[str] = []
         self._pending: set[Request] = set()
         page.set_default_timeout(self._patience * 1000)
@@ -49,7 +61,10 @@ class Tab:
         page.on("response", self._on_response)
 
     def open(self, path: str, *, shows: str = "", screenshot: str = "") -> str:
-        """Load `path` afresh, and give its heading. `shows` selects something it must hold."""
+        """Go to `path`, and give its heading. `shows` selects something that it must hold.
+
+        From a sound page it moves within the app, as a person does, which is far quicker.
+        """
         self._trial.commands.append(
             Visit(
                 check=self._trial.name,
@@ -59,13 +74,17 @@ class Tab:
                 screenshot=bool(screenshot),
             )
         )
-        self._problems.clear()
-        self._pending.clear()
-        try:
-            self.page.goto(ORIGIN + path)
-        except BrowserTimeout:
-            raise Failed(f"It did not load in {self._patience:.0f} s.") from None
+        was_sound, self._sound = self._sound, False
+        if not was_sound:
+            self._problems.clear()
+        if not (was_sound and self.page.evaluate(MOVE, path)):
+            self._pending.clear()
+            try:
+                self.page.goto(ORIGIN + path)
+            except BrowserTimeout:
+                raise Failed(f"It did not load in {self._patience:.0f} s.") from None
         heading = self.settle(shows)
+        self._sound = True
         if screenshot:
             png = self.page.screenshot(animations="disabled")
             self._trial.screenshots.append(

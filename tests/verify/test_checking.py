@@ -37,6 +37,12 @@ def quick(tree):
     return with_tests(tree, "def test_sum():\n    assert 1 + 1 == 2\n")
 
 
+def on_page(tree, component, statement):
+    start = f"export function {component}() {{"
+    path = next(path for path, file in tree.items() if start.encode() in file.data)
+    return edited(tree, path, start, start + statement)
+
+
 def test_a_sound_app_runs(settings):
     checked = Checked(frame("job-board.json"), settings).expect()
     assert list(checked.checks) == ALL.split()
@@ -47,7 +53,7 @@ def test_a_sound_app_runs(settings):
     ]
 
     shots = checked.evidence.screenshots
-    assert (shots[0].title, shots[0].device) == ("Jobs", "laptop")
+    assert (shots[0].title, shots[0].device) == ("Home", "laptop")
     widths = {(shot.device, struct.unpack(">I", shot.png[16:20])[0]) for shot in shots}
     assert widths == {("laptop", 1280), ("phone", 780)}
     assert len({shot.png for shot in shots}) == len(shots)
@@ -68,8 +74,8 @@ def test_faults_in_an_app_that_starts(settings):
     tree = with_tests(frame(), "def test_sum():\n    assert 1 + 1 == 3\n")
     tree = appended(tree, RULES, '\n\ncount: int = "three"\n')
     tree = appended(tree, MAIN, 'export const count: number = "three";\n')
-    tree = appended(tree, MAIN, 'if (location.pathname === "/account") console.error("oops");\n')
-    tree = appended(tree, MAIN, 'if (location.pathname === "/register") fetch("/api/lost");\n')
+    tree = on_page(tree, "AccountPage", 'console.error("oops");')
+    tree = on_page(tree, "RegisterPage", 'void fetch("/api/lost");')
     tree = edited(tree, "app/frontend/src/features/notes/routes.tsx", '"/notes/:id/edit"', '"/x"')
     tree = appended(
         tree,
@@ -229,7 +235,7 @@ def test_an_app_that_ignores_port_and_tests_that_hang(settings):
 
 @pytest.mark.full
 def test_a_page_that_freezes_the_browser(settings):
-    tree = appended(quick(frame()), MAIN, 'while (location.pathname === "/account");\n')
+    tree = on_page(quick(frame()), "AccountPage", "while (location.pathname);")
     checked = Checked(tree, settings.model_copy(update={"command_timeout": 90}))
     assert checked.checks["pages"].status == "failed"
     assert checked.checks["api"].status == "passed"
