@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 import inflection
 
@@ -46,9 +47,14 @@ def folded(name: str) -> str:
     return re.sub(r"[\s_-]", "", name.casefold())
 
 
+@lru_cache(maxsize=8192)
 def stem(name: str) -> str:
     """Equal also for a name and its plural."""
     return inflection.singularize(folded(name))
+
+
+def stems(text: str) -> set[str]:
+    return set(map(stem, set(words(text))))
 
 
 def singular(name: str) -> str:

@@ -5,10 +5,14 @@ from collections.abc import Sequence
 from graphlib import CycleError, TopologicalSorter
 
 from ..draft import Draft, DraftEntity, DraftField
-from ..wording import folded, stem, words
+from ..wording import folded, stem, stems, words
 from .steps import ACCOUNTS, Note, each_field, find_entity, place
 
 _KEY_ENDING = re.compile(r"(?<=\S) (?:id|ID|Id)$")
+_PEOPLE = stems(
+    "assignee author buyer creator customer member organizer owner player receiver recipient "
+    "reviewer seller sender"
+)
 
 
 def resolve_links(draft: Draft, note: Note) -> Draft:
@@ -23,6 +27,9 @@ def resolve_links(draft: Draft, note: Note) -> Draft:
             if target := _nearest(field.target, draft.entities) or _target(name, draft.entities):
                 note(f"{where} linked to a table that does not exist, so it links to {target}.")
                 return field.but(name=name, target=target)
+            if draft.sign_in and stem(field.target or name) in _PEOPLE:
+                note(f"{where} linked to people who have no table, so it links to an account.")
+                return field.but(name=name, target=ACCOUNTS)
             note(f"{where} linked to a table that does not exist, so it is text.")
             return field.but(name=name, type="text", target="")
         # "Company ID" as a number, or "Company" as text, beside a table of companies.

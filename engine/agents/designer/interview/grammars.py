@@ -1,0 +1,61 @@
+"""GBNF grammars for a small model's answers. Every repetition is bounded, so each answer ends."""
+
+import json
+from collections.abc import Iterable, Sequence
+
+_WORD = "word ::= [A-Za-zÀ-ÿ0-9&] [A-Za-zÀ-ÿ0-9',/-]{0,23}"
+# No field starts with "passw": accounts are built in, and the model would repeat it to the end.
+_FIELDS = r"""
+fields ::= field (", " field){2,7}
+field ::= start ("_" [a-zà-ÿ] rest){0,2} " " type
+start ::= ([a-oq-zà-ÿ] | "p" [b-zà-ÿ] | "pa" [a-rt-z] | "pas" [a-rt-z] | "pass" [aeip]) rest
+rest ::= [a-zà-ÿ]{0,14}
+type ::= "long"? "text" | "int" | "float" | "money" | "bool" | "date" "time"? | "ref" | enum
+enum ::= "enum(" option ("|" option){1,5} ")"
+option ::= [A-Za-zÀ-ÿ0-9] [A-Za-zÀ-ÿ0-9 _-]{0,19}
+"""
+
+TITLE = rf"""
+root ::= "Name: " [A-Z0-9] word (" " word){{0,3}} "\nTagline: " [A-Z] word (" " word){{2,17}} "."
+{_WORD}
+"""
+
+
+def tables(most: int) -> str:
+    """One table a line: `Hive: name text, apiary ref, status enum(active|empty)`."""
+    return rf"""
+root ::= table ("\n" table){{0,{most - 1}}}
+table ::= [A-Z] [a-zà-ÿ]{{1,15}} ([A-Z] [a-zà-ÿ]{{1,15}}){{0,2}} ": " fields
+{_FIELDS}"""
+
+
+def table(name: str) -> str:
+    return f"root ::= {_literal(f'{name}: ')} fields{_FIELDS}"
+
+
+def features(most: int) -> str:
+    return rf"""
+root ::= feature ("\n" feature){{0,{most - 1}}}
+feature ::= "- " [A-Z] [a-z]{{1,15}} " can" (" " word){{1,19}} "."
+{_WORD}
+"""
+
+
+def rows(count: int, numeric: Sequence[bool]) -> str:
+    """Lines of comma-separated values. `numeric` says, for each column, whether it is a number."""
+    row = ' ", " '.join("number" if is_number else "text" for is_number in numeric)
+    return rf"""
+root ::= row ("\n" row){{{count - 1}}}
+row ::= {row}
+text ::= "\"" [A-ZÀ-Þ0-9] [A-Za-zÀ-ÿ0-9 .,:&'/-]{{1,47}} "\""
+number ::= [1-9] [0-9]{{0,6}} ("." [0-9]{{1,2}})?
+"""
+
+
+def one_of(answers: Iterable[str], lead: str = "") -> str:
+    """`lead` starts the sentence that an answer ends, which steadies a small model."""
+    return f"root ::= {_literal(lead)} ({' | '.join(map(_literal, answers))})"
+
+
+def _literal(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)

@@ -1,0 +1,170 @@
+"""Gets tables from a small model, and sifts out what it writes once it has run out of ideas."""
+
+import re
+
+from ....core.errors import ReplyError
+from ....core.events import Notify
+from ..draft import DraftEntity, DraftField
+from ..wording import label, singular, stem, stems, words
+from . import grammars
+from .questions import Questions, worked_examples
+
+_ATTEMPTS = 3
+_SECOND_LOOKS = 2
+# A table whose name ends in one of these is a part of the screen, and one that starts so a deed.
+_SCREENS = stems("app chart dashboard filter graph home login preview search statistics theme view")
+_DEEDS = frozenset({"add", "browse", "create", "delete", "edit", "manage", "start", "update"})
+# How a name ends, the types that a small model then gives wrongly, and the right one. Its notation
+# has no email, phone or url: with fewer types to pick from, it picks better.
+_HABITS = (
+    (r"email|email address", "text", "email"),
+    (r"phone|phone number|mobile", "text", "phone"),
+    (r"url|website|link", "text", "url"),
+    (r"description|notes?|comments?|message|content|body|bio|summary|details", "text", "longtext"),
+    (r"instructions|ingredients|requirements|steps|rules", "text", "longtext"),
+    (r"score|points|rating|quantity|count|year", "text money", "int"),
+    (r"duration|hours", "date datetime", "float"),
+    (r"amount|budget|balance|total|premium", "text int float", "money"),
+    (r"date|deadline|birthday|dob", "text", "date"),
+    (r"birthday|dob|birth|birth date|due|due date|deadline", "datetime", "date"),
+)
+_IN_WORDS = {
+    "int": "a whole number",
+    "float": "a number",
+    "money": "an amount of money",
+    "date": "a date, with no time",
+}
+
+
+def ask_tables(questions: Questions, notify: Notify) -> tuple[DraftEntity, ...]:
+    # A small model seldom stops by itself, and a short description gives it less to go on.
+    most = 5 if len(questions.description) < 200 else 7
+    for attempt in range(_ATTEMPTS):
+        reply = questions.ask_for_tables(grammars.tables(most), "Designing the tables", attempt)
+        tables = _sift(read_tables(reply), questions.description, notify)
+        if any(stem(table.name) != "user" for table in tables):
+            tables = _second_look(tables, questions)
+            return tuple(_settled(table, tables, notify) for table in tables)
+    raise ReplyError(
+        f"{questions.model.name} found nothing to store for this description in {_ATTEMPTS} "
+        "tries. Say, in English, what the app keeps records of, or choose a stronger model."
+    )
+
+
+def read_tables(reply: str) -> list[DraftEntity]:
+    return [
+        DraftEntity(name=singular(label(name)), fields=_read_fields(fields))
+        for name, fields in re.findall(r"^(\w+): (.*)", reply, re.MULTILINE)
+    ]
+
+
+def _read_fields(text: str) -> tuple[DraftField, ...]:
+    fields: dict[str, DraftField] = {}
+    for name, type_, options in re.findall(r"(\w+) (\w+)(?:\(([^)]*)\))?", text):
+        choices = tuple(map(label, options.split("|"))) if options else ()
+        if name.endswith("_ref"):
+            name, type_ = name.removesuffix("_ref"), "ref"
+        fields.setdefault(name, DraftField(name=name, type=type_, choices=choices))
+    return tuple(fields.values())
+
+
+def _sift(tables: list[DraftEntity], description: str, notify: Notify) -> list[DraftEntity]:
+    said = stems(description)
+    examples = read_tables("\n".join(worked_examples()[1::2]))
+    kept: list[DraftEntity] = []
+    for table in tables:
+        name = words(table.name)
+        is_asked_for = stems(table.name) <= said
+        if any(stem(other.name) == stem(table.name) for other in kept):
+            why = "it was designed twice"
+        elif not is_asked_for and any(_is_leak(table, example) for example in examples):
+            why = "it was copied from a worked example"
+        elif stem(name[-1]) in _SCREENS or (name[0] in _DEEDS and len(name) > 1):
+            why = "it is something to do or to look at, not a kind of record"
+        elif (model := _echoed(table, kept)) and (len(name) > 1 or not is_asked_for):
+            why = f"it only repeats {model.name}"
+        else:
+            kept.append(table)
+            continue
+        notify("mend", f"Left out the table {table.name}: {why}.")
+    return kept
+
+
+def _columns(table: DraftEntity) -> set[str]:
+    return {stem(field.name.removesuffix("_id")) for field in table.fields}
+
+
+def _is_leak(table: DraftEntity, example: DraftEntity) -> bool:
+    # A help desk has tickets too, but not with a concert's fields.
+    shared = _columns(table) & _columns(example)
+    return table.name == example.name and 2 * len(shared) > len(_columns(table))
+
+
+def _echoed(table: DraftEntity, earlier: list[DraftEntity]) -> DraftEntity | None:
+    """The earlier table that already has nearly all of this one's fields."""
+    own = _columns(table) - {stem(table.name)}
+    for other in earlier:
+        if 5 * len(own & {*_columns(other), stem(other.name)}) >= 4 * len(own):
+            return other
+    return None
+
+
+def _second_look(tables: list[DraftEntity], questions: Questions) -> list[DraftEntity]:
+    """Asks again for tables that came out thin or as copies: alone, there is nothing to copy."""
+    poor = [
+        index
+        for index, table in enumerate(tables)
+        if _columns(table).isdisjoint({"email", "phone"})
+        and (len(table.fields) < 3 or _echoed(table, tables[:index]))
+    ]
+    result = list(tables)
+    for index in poor[:_SECOND_LOOKS]:
+        table = tables[index]
+        grammar = grammars.table(table.name.title().replace(" ", ""))
+        reply = questions.ask_for_tables(grammar, f"Designing the table {table.name}")
+        links = [field for field in table.fields if field.type == "ref"]
+        fields = {f.name: f for f in (*_read_fields(reply.partition(": ")[2]), *links)}
+        result[index] = table.but(fields=tuple(fields.values()))
+    return result
+
+
+def _settled(table: DraftEntity, tables: list[DraftEntity], notify: Notify) -> DraftEntity:
+    """Fills in what the short notation leaves unsaid: targets, and what is required."""
+    later = tables[tables.index(table) + 1 :]
+    # "policy_id" in Customer is one link said twice, if Policy also has a customer.
+    mirrored = {stem(other.name) for other in later if stem(table.name) in _columns(other)}
+    fields = [
+        _typed(field, table, notify)
+        for field in table.fields
+        if stem(field.name.removesuffix("_id")) not in mirrored
+    ]
+    names = [field.name for field in fields]
+    if "date" in names and "time" in names:
+        fields = [f.but(type="datetime") if f.name == "date" else f for f in fields]
+        del fields[names.index("time")]
+        notify("mend", f"“Date” in {table.name} also holds the time, so “Time” was left out.")
+    known = {stem(other.name) for other in tables} - {"user"}
+    first = next((f for f in fields if not f.name.endswith("id") or f.type == "ref"), None)
+    for index, field in enumerate(fields):
+        is_link = field.type == "ref" and stem(field.target) in known
+        is_first_link = is_link and not any(other.type == "ref" for other in fields[:index])
+        if field == first or is_first_link or field.name in ("name", "title", "status"):
+            fields[index] = field.but(required=True)
+    return table.but(fields=tuple(fields))
+
+
+def _typed(field: DraftField, table: DraftEntity, notify: Notify) -> DraftField:
+    if stem(field.name) == stem(f"{table.name} id"):
+        return field.but(type="int")  # the row's own key, which mending then takes out
+    if field.type == "ref":
+        return field.but(target=label(field.name.removesuffix("_id")))
+    name = " ".join(words(field.name))
+    for ending, wrong, right in _HABITS:
+        if field.type in wrong.split() and re.search(rf"\b(?:{ending})$", name):
+            # The first text of a table names its rows, so it has to stay short.
+            if right == "longtext" and field == table.fields[0]:
+                return field
+            if field.type != "text":
+                notify("mend", f"“{label(name)}” in {table.name} is stored as {_IN_WORDS[right]}.")
+            return field.but(type=right)
+    return field
