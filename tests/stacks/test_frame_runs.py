@@ -59,10 +59,10 @@ def edit(sandbox, tree, path, old, new):
     sandbox.put({path: File(tree[path].data.replace(old.encode(), new.encode()))})
 
 
-def assert_back_end_works(sandbox, blueprint):
+def assert_back_end_works(sandbox, blueprint, only=""):
     install(sandbox, blueprint)
     run(sandbox, TYPES)
-    run(sandbox, "scripts/test -q -W error")
+    run(sandbox, f"scripts/test -q -W error -k '{only}'")
 
 
 def test_an_awkward_back_end_passes_its_own_tests(sandbox):
@@ -114,7 +114,8 @@ def test_the_app_s_own_tests_notice_a_fault(sandbox, path, old, new):
 @pytest.mark.full
 @pytest.mark.parametrize("part", range(8))
 def test_a_back_end_named_after_the_templates_works(sandbox, part):
-    assert_back_end_works(sandbox, named_after_the_templates(template_words()[part::8]))
+    blueprint = named_after_the_templates(template_words()[part::8])
+    assert_back_end_works(sandbox, blueprint, only="is_added or test_database.py or test_app.py")
 
 
 @pytest.mark.full

@@ -29,7 +29,8 @@ def test_the_address_keeps_the_plain_word_when_singular_and_plural_are_alike():
 
 
 def test_no_field_can_hide_a_member_of_pydantic():
-    assert {name for name in dir(pydantic.BaseModel) if not name.startswith("_")} <= ATTRIBUTES
+    members = dir(pydantic.BaseModel) + dir(type(pydantic.BaseModel))
+    assert {name for name in members if not name.startswith("_")} <= ATTRIBUTES
 
 
 @given(blueprints())

@@ -148,6 +148,8 @@ def name_app(blueprint: Blueprint) -> NamedApp:
     for entity, plural in zip(blueprint.entities, plurals, strict=True):
         base = snake(entity.name, "item")
         cls = _claim(base, "record", classes, lambda n: [_folded(n + end) for end in suffixes])
+        # It names fixtures, and pytest takes whatever starts with pytest_ for a hook.
+        base = f"the_{base}" if base.startswith("pytest") else base
         singular = _claim(base, "record", taken, _itself)
         entities.append(NamedEntity(entity, pascal(cls), singular, plural, _name_fields(entity)))
     return NamedApp(blueprint, snake(blueprint.title, "app").replace("_", "-"), tuple(entities))

@@ -29,7 +29,7 @@ ATTRIBUTES = _KEYWORDS.union(
     # What a class body calls on, and a field would hide.
     _words("bool float int str dt sa orm mapped_column column_types valid"),
     # SQLAlchemy's and pydantic's own.
-    _words("metadata registry type_annotation_map self"),
+    _words("metadata registry type_annotation_map self mro register"),
     _words("construct copy dict from_orm json schema schema_json update_forward_refs validate"),
     _words("parse_file parse_obj parse_raw model_computed_fields model_config model_construct"),
     _words("model_copy model_dump model_dump_json model_extra model_fields model_fields_set"),
