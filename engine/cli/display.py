@@ -20,7 +20,7 @@ from ..core.events import Event
 from ..core.outcome import Outcome
 from ..core.progress import Progress
 from ..core.report import Check, CheckStatus, Verdict
-from ..core.wording import VERDICT_MEANINGS, duration, spending
+from ..core.wording import VERDICT_MEANINGS, duration, reasons_skipped, spending
 
 if TYPE_CHECKING:
     from ..runs import ProjectView
@@ -112,8 +112,7 @@ def _summary(outcome: Outcome) -> Iterator[Text]:
         for finding in check.findings if check.status == "failed" else ():
             yield _text(f"  {check.name}: {finding}", "red")
     if outcome.verdict == "unchecked":
-        reasons = (finding.message for check in outcome.checks for finding in check.findings)
-        yield from (_text(f"  {reason}", "yellow") for reason in dict.fromkeys(reasons))
+        yield from (_text(f"  {reason}", "yellow") for reason in reasons_skipped(outcome.checks))
     if outcome.requirements:
         yield _text("\nRequirements", "bold")
         for need in outcome.requirements:

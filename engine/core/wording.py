@@ -1,7 +1,9 @@
 """Words and figures that every door shows the same way."""
 
+from collections.abc import Iterable
+
 from .models import Usage
-from .report import Verdict
+from .report import Check, Verdict
 
 VERDICT_MEANINGS: dict[Verdict, str] = {
     "verified": "It runs, and every requirement is proven by a test.",
@@ -9,6 +11,13 @@ VERDICT_MEANINGS: dict[Verdict, str] = {
     "unchecked": "The code is written, but not all of its checks could be run here.",
     "failed": "A check failed. The code can still be read, edited and downloaded.",
 }
+
+
+def reasons_skipped(checks: Iterable[Check]) -> list[str]:
+    findings = (
+        finding for check in checks if check.status == "skipped" for finding in check.findings
+    )
+    return list(dict.fromkeys(finding.message for finding in findings))
 
 
 def duration(seconds: float) -> str:

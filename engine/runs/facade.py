@@ -19,7 +19,7 @@ from ..deliver import archive, folder
 from ..pipeline import editing
 from ..store import blobs, journal, keys, projects, runs
 from ..store.database import open_database
-from .request import Accepted, Request, accept, caps_for, model_for
+from .request import Accepted, Request, accept, amended, caps_for, model_for
 
 if TYPE_CHECKING:
     from .worker import Worker
@@ -76,7 +76,7 @@ class Runs:
         accepted = accept(request)
         caps = caps_for(request, self.default_caps)
         worker = self._worker()
-        project = self._project_for(request.name, accepted, output)
+        project = self._project_for(request, accepted, output)
         given = accepted.blueprint
         run = runs.create(
             self._database,
@@ -114,19 +114,21 @@ class Runs:
         runs.stop(self._database, self.run(run_id), "cancelled")
 
     def resume(self, run_id: str, request: Request) -> None:
-        """Only the request's key and caps count. A live or finished run is left as it is."""
+        """Only the request's model, key and caps count. A live or finished run is left as it is."""
         run = self.run(run_id)
-        if run.active:
-            self._worker().pick_up(run)
-        elif run.state != "done":
-            key = model_for(request, run.choice)[1] if run.needs_model else None
-            caps, sealed = caps_for(request, run.caps), keys.seal(self.settings, key)
-            worker = self._worker()
-            following = runs.reopen(
-                self._database, run, worker=worker.id, caps=caps, sealed_key=sealed
-            )
-            if following:
-                worker.submit(following)
+        if run.state == "done" or (run.active and self._worker().is_held(run)):
+            return
+        choice, sealed = run.choice, runs.sealed_key(self._database, run.id)
+        wanted = amended(run.choice, request.choice)
+        if run.needs_model and (wanted != choice or request.key or not sealed):
+            choice, key = model_for(request, wanted)
+            sealed = keys.seal(self.settings, key)
+        caps, worker = caps_for(request, run.caps), self._worker()
+        following = runs.reopen(
+            self._database, run, worker=worker.id, choice=choice, caps=caps, sealed_key=sealed
+        )
+        if following:
+            worker.submit(following)
 
     # Watching
 
@@ -235,14 +237,19 @@ class Runs:
                 self._launched = Worker(self.settings, self._database, serving=self._serving)
             return self._launched
 
-    def _project_for(self, name: str | None, accepted: Accepted, output: Path | None) -> Project:
-        database, kind = self._database, accepted.brief.kind
+    def _project_for(self, request: Request, accepted: Accepted, output: Path | None) -> Project:
+        database, name, kind = self._database, request.name, accepted.brief.kind
         if name is not None:
             checked_name(name)
             if output:
                 folder.check_destination(folder.Destination(output, name))
             created = projects.create(database, self._owner, name, kind)
-            return created or projects.named(database, self._owner, name)
+            project = created or projects.named(database, self._owner, name)
+            if not request.rebuild and projects.latest_revision(database, project.id):
+                raise ConflictError(
+                    f"There is a project named {name} already. Choose another name."
+                )
+            return project
         if output:
             folder.check_parent(output)
         return projects.create_numbered(

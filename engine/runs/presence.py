@@ -1,8 +1,9 @@
 """Tells a process that is gone from one that is only busy."""
 
-import fcntl
 import secrets
 from pathlib import Path
+
+from filelock import FileLock, Timeout
 
 from ..store import workers
 from ..store.database import Database
@@ -22,31 +23,28 @@ class Presence:
         self._database = database
         self._folder = home / "workers"
         self._folder.mkdir(exist_ok=True)
-        # Locked before it has its name, so that nobody finds it unlocked.
-        fresh = self._folder / f"{self.id}.new"
-        self._lock = fresh.open("w")
-        fcntl.flock(self._lock, fcntl.LOCK_EX)
-        fresh.rename(self._folder / self.id)
+        # Asking after the others clears away those that were killed.
+        for other in self._folder.iterdir():
+            self.is_alive(other.name)
+        self._lock = FileLock(self._folder / self.id, thread_local=False)
+        self._lock.acquire()
         self.beat()
 
     def beat(self) -> None:
         workers.beat(self._database, self.id)
 
     def is_alive(self, worker: str) -> bool:
-        try:
-            with (self._folder / worker).open() as lock:
-                fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return True
-        except FileNotFoundError:
+        if not (self._folder / worker).exists():
             return workers.seen_within(self._database, worker, _SILENCE_SECONDS)
-        self._forget(worker)
+        try:
+            with FileLock(self._folder / worker, blocking=False):
+                workers.forget(self._database, worker)
+        except Timeout:
+            return True
+        (self._folder / worker).unlink(missing_ok=True)
         return False
 
     def leave(self) -> None:
-        self._lock.close()
-        self._forget(self.id)
-
-    def _forget(self, worker: str) -> None:
-        workers.forget(self._database, worker)
-        (self._folder / worker).unlink(missing_ok=True)
+        workers.forget(self._database, self.id)
+        self._lock.release()
+        (self._folder / self.id).unlink(missing_ok=True)

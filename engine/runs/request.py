@@ -15,6 +15,8 @@ from ..llm import environment_key, resolve_choice
 class Request:
     description: str = ""
     name: str | None = None
+    rebuild: bool = True
+    """A name that is taken gives that project a new revision, rather than being refused."""
     kind: str | None = None
     blueprint: Path | tuple[str, bytes] | None = None
     """A file, or the name and contents of an upload. With one, no model is asked."""
@@ -64,6 +66,13 @@ def model_for(request: Request, choice: ModelChoice) -> tuple[ModelChoice, Secre
         choice = choice.model_copy(update={"provider": provider})
         key = environment_key(provider) if provider else None
     return resolve_choice(choice, key), key
+
+
+def amended(earlier: ModelChoice, given: ModelChoice) -> ModelChoice:
+    """The model that a resumed run goes on with."""
+    if given.provider not in (None, earlier.provider):
+        return given
+    return earlier.model_copy(update=given.model_dump(exclude_none=True))
 
 
 def caps_for(request: Request, default: Caps) -> Caps:

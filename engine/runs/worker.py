@@ -66,7 +66,7 @@ class Worker:
 
     def pick_up(self, run: Run) -> None:
         """Go on with an active run if its process is gone, and otherwise leave it alone."""
-        if self._is_held(run):
+        if self.is_held(run):
             return
         if run.crashes >= _MAX_CRASHES:
             message = (
@@ -78,6 +78,16 @@ class Worker:
             self.submit(following)
             if not self._presence.is_alive(run.worker):
                 DBOS.delete_queue(_own_queue(run.worker))
+
+    def is_held(self, run: Run) -> bool:
+        """Whether a live process has the active run, or will come to it."""
+        status = DBOS.get_workflow_status(_workflow_id(run.id, run.attempt))
+        if status is None:
+            return self._presence.is_alive(run.worker)
+        if status.status == "ENQUEUED":
+            in_line = status.queue_name == self._queue == _SHARED_QUEUE
+            return in_line or self._presence.is_alive(run.worker)
+        return status.status == "PENDING" and self._presence.is_alive(str(status.executor_id))
 
     def close(self) -> None:
         """Interrupt what is running. It stays active, for the next process to pick up."""
@@ -144,15 +154,6 @@ class Worker:
             with self._idle:
                 self._busy -= 1
                 self._idle.notify_all()
-
-    def _is_held(self, run: Run) -> bool:
-        status = DBOS.get_workflow_status(_workflow_id(run.id, run.attempt))
-        if status is None:
-            return self._presence.is_alive(run.worker)
-        if status.status == "ENQUEUED":
-            in_line = status.queue_name == self._queue == _SHARED_QUEUE
-            return in_line or self._presence.is_alive(run.worker)
-        return status.status == "PENDING" and self._presence.is_alive(str(status.executor_id))
 
     def _beat(self) -> None:
         while not self._closing.is_set():

@@ -133,41 +133,43 @@ def stop(
 
 
 def reopen(
-    database: Database, run: Run, *, worker: str, caps: Caps, sealed_key: str | None
+    database: Database,
+    run: Run,
+    *,
+    worker: str,
+    choice: ModelChoice,
+    caps: Caps,
+    sealed_key: str | None,
 ) -> Run | None:
-    """The next attempt of a paused or cancelled run, or None if someone else was first."""
-    with database.write() as connection:
-        projects.lock(connection, run.project_id)
-        stored = _locked(connection, run.id)
-        if stored.state not in ("paused", "cancelled") or stored.attempt != run.attempt:
-            return None
-        _refuse_if_busy(connection, run.project_id)
-        values = {"caps": caps.model_dump(), "sealed_key": sealed_key, "crashes": 0, "error": None}
-        return _next_attempt(connection, stored, worker, "Waiting to resume", values)
+    """The next attempt of a run that the user resumes."""
+    values = {"choice": choice.model_dump(), "caps": caps.model_dump(), "sealed_key": sealed_key}
+    return _next_attempt(database, run, "Waiting to resume", worker=worker, crashes=0, **values)
 
 
 def take_over(database: Database, run: Run, worker: str) -> Run | None:
-    """The next attempt of a run whose process is gone, or None if someone else was first."""
+    """The next attempt of a run whose process is gone."""
+    text = "Its process ended; picking it up"
+    return _next_attempt(database, run, text, worker=worker, crashes=run.crashes + 1)
+
+
+def _next_attempt(database: Database, run: Run, text: str, **values: Any) -> Run | None:
+    """None if the run has moved on since the caller read it."""
     with database.write() as connection:
+        projects.lock(connection, run.project_id)
         stored = _locked(connection, run.id)
-        if not stored.active or stored.attempt != run.attempt:
+        if (stored.attempt, stored.active) != (run.attempt, run.active) or stored.state == "done":
             return None
+        if not stored.active:
+            _refuse_if_busy(connection, run.project_id)
         seconds = stored.earlier_seconds
         if stored.active_since:
-            last_sign = select(func.max(events.c.at)).where(events.c.run_id == run.id)
-            seconds += (
-                connection.execute(last_sign).scalar_one() - stored.active_since
-            ).total_seconds()
-        values = {"crashes": stored.crashes + 1, "active_since": None, "earlier_seconds": seconds}
-        return _next_attempt(connection, stored, worker, "Its process ended; picking it up", values)
-
-
-def _next_attempt(
-    connection: Connection, run: Run, worker: str, text: str, values: dict[str, Any]
-) -> Run:
-    following = run.model_copy(update={"attempt": run.attempt + 1})
-    _move(connection, following, "queued", text, attempt=following.attempt, worker=worker, **values)
-    return _locked(connection, run.id)
+            # A process that died worked until its last event.
+            last = select(func.max(events.c.at)).where(events.c.run_id == run.id)
+            seconds += (connection.execute(last).scalar_one() - stored.active_since).total_seconds()
+        following = stored.model_copy(update={"attempt": stored.attempt + 1})
+        values |= {"attempt": following.attempt, "active_since": None, "earlier_seconds": seconds}
+        _move(connection, following, "queued", text, error=None, **values)
+        return _locked(connection, run.id)
 
 
 def _move(connection: Connection, run: Run, state: RunState, text: str, **values: Any) -> None:

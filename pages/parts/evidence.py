@@ -41,7 +41,7 @@ def show_checks(run: Run | None) -> None:
             "not run" if check.status == "skipped" else f"{check.status} in {check.seconds:.1f} s"
         )
         label = f"{CHECK_MARKS[check.status]} {plain(check.title)} &nbsp;:gray[{detail}]"
-        with st.expander(label, expanded=check.status != "passed"):
+        with st.expander(label, expanded=check.status == "failed"):
             for finding in check.findings:
                 st.text(str(finding))
             if check.log:

@@ -48,11 +48,12 @@ def close_editor() -> None:
 
 
 def show(runs: Runs, revision_id: str) -> None:
-    paths = runs.paths(revision_id)
+    drafts = runs.drafts(revision_id)
+    # A rebuild may have dropped a file that still has a draft.
+    paths = sorted({*runs.paths(revision_id), *drafts})
     path = st.query_params.get("file")
     if path not in paths:
         path = "README.md" if "README.md" in paths else paths[0]
-    drafts = runs.drafts(revision_id)
     left, right = st.columns([3, 8])
     with left:
         show_tree(paths, path, drafts, _HEIGHT + 56)

@@ -56,7 +56,11 @@ def show(runs: Runs) -> None:
         try:
             run = runs.start(
                 replace(
-                    request, description=description, name=name.strip() or None, blueprint=blueprint
+                    request,
+                    description=description,
+                    name=name.strip() or None,
+                    rebuild=False,
+                    blueprint=blueprint,
                 )
             )
         except InputError as error:

@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from engine.core.errors import InputError, NotFoundError
-from engine.core.wording import VERDICT_MEANINGS, duration, spending
+from engine.core.wording import VERDICT_MEANINGS, duration, reasons_skipped, spending
 from engine.runs import ProjectView, Request, Runs, describe_providers, open_runs
 from pages.parts import evidence, files, links, live
 from pages.parts.model_form import key_and_caps
@@ -38,6 +38,9 @@ def show(runs: Runs) -> None:
             _show_verdict(runs, view)
         else:
             _show_stopped(runs, view)
+        if view.revision and (drafts := runs.drafts(view.revision.id)):
+            names = plain(", ".join(drafts))
+            st.caption(f":orange[:material/edit: Not saved yet, so not in the ZIP: {names}]")
     if view.revision:
         with body:
             _show_tabs(runs, view, view.revision.id)
@@ -81,14 +84,13 @@ def _show_verdict(runs: Runs, view: ProjectView) -> None:
         left_out = run.report and run.report.undelivered
         more = " Some of what you asked for is not in it: see Not delivered." if left_out else ""
         st.success(VERDICT_MEANINGS[run.verdict] + more, icon=":material/check_circle:")
-    elif run.verdict:
-        alert = st.error if run.verdict == "failed" else st.warning
-        alert(f"{VERDICT_MEANINGS[run.verdict]} The Checks tab says why.")
+    elif run.verdict == "unchecked" and run.report:
+        reasons = plain(" ".join(reasons_skipped(run.report.checks)))
+        st.warning(f"{VERDICT_MEANINGS[run.verdict]} {reasons}")
+    else:
+        st.error(f"{VERDICT_MEANINGS['failed']} The Checks tab says what went wrong.")
     if view.revision and view.status not in ("runs", "verified"):
         _check_button(runs, view)
-    if view.revision and (drafts := runs.drafts(view.revision.id)):
-        names = plain(", ".join(drafts))
-        st.caption(f":orange[:material/edit: Not saved yet, so not in the ZIP: {names}]")
 
 
 def _check_button(runs: Runs, view: ProjectView) -> None:

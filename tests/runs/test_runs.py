@@ -91,6 +91,24 @@ def test_a_cap_pauses_before_the_call_and_a_higher_one_resumes(runs):
     assert (run.verdict, run.error, run.attempt) == ("unchecked", None, 2)
 
 
+def test_a_paused_run_can_go_on_with_another_server(runs):
+    with StandIn(DESIGN) as first, StandIn(DESIGN) as second:
+        run = finish(runs, runs.start(asking(first, key=SecretStr(KEY), max_tokens=10)))
+        elsewhere = ModelChoice(base_url=second.base_url())
+        runs.resume(run.id, Request(choice=elsewhere, max_tokens=500_000))
+        assert finish(runs, run).verdict == "unchecked"
+    assert (first.requests, second.requests[0].model) == ([], MODEL)
+    assert KEY not in str(second.requests[0].headers)
+
+
+def test_a_taken_name_is_rebuilt_only_when_that_is_wanted(runs):
+    finish(runs, runs.start(Request(blueprint=JOB_BOARD, name="board")))
+    with pytest.raises(InputError, match="named board already"):
+        runs.start(Request(blueprint=JOB_BOARD, name="board", rebuild=False))
+    finish(runs, runs.start(Request(blueprint=JOB_BOARD, name="board")))
+    assert runs.named("board").revision.number == 2
+
+
 def test_cancel_hangs_up_and_resume_does_not_pay_for_the_finished_call(runs):
     with StandIn("not a design", Say(DESIGN, delay=300), DESIGN) as server:
         run = runs.start(asking(server))

@@ -1,0 +1,147 @@
+"""The installed command, in processes of its own."""
+
+import json
+import signal
+from pathlib import Path
+
+import pytest
+
+from engine.runs import open_runs
+from tests.driving import (
+    DESIGN,
+    JOB_BOARD,
+    all_ended,
+    as_json,
+    descendants,
+    repowright,
+    started,
+    until,
+)
+from tests.standins import MODEL, Fail, Say, StandIn
+
+CONTRACT = {"run", "state", "kind", "verdict", "error", "directory", "zip", "seconds"}
+CONTRACT |= {"commands", "checks", "requirements", "usage"}
+NO_SANDBOX = {"REPOWRIGHT_SANDBOX": "none"}
+
+
+def build_with(server):
+    model = ("--provider", "compatible", "--model", MODEL, "--base-url", server.base_url())
+    return ("build", "a reading list", "--name", "shelf", *model)
+
+
+def journal_of(name):
+    with open_runs() as runs:
+        views = [view for view in runs.history(9) if view.project.name == name]
+        return runs.events(views[0].run.id) if views else []
+
+
+def sandbox_processes(process):
+    """All of them, once a check has finished and the next is under way."""
+    return any(event.kind == "check" for event in journal_of("shelf")) and descendants(process)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["build", " "], "description is empty"),
+        (["build", "x" * 50_001], "limit is 50,000"),
+        (["build", "--blueprint", __file__], "not valid JSON at line 1"),
+        (["build", "--blueprint", "missing.json"], "Cannot read missing.json"),
+        (["build", "x", "--colour"], "--colour"),
+        (["build", "x", "--provider", "openai"], "OPENAI_API_KEY"),
+        (["build", "--resume", "--name", "nothing"], "no project named"),
+        (["verify", "nowhere"], "not a folder"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_wrong_call_gives_status_2_and_one_object(arguments, cause):
+    status, result = as_json(*arguments)
+    assert (status, result["verdict"]) == (2, "failed")
+    assert cause in result["error"]
+    assert set(result) >= CONTRACT
+    assert not Path("generated").exists()
+
+
+def test_with_no_sandbox_the_project_is_written_and_unchecked():
+    status, result = as_json("build", "--blueprint", JOB_BOARD, **NO_SANDBOX)
+    assert (status, result["verdict"], result["kind"]) == (3, "unchecked", "webapp")
+    assert {check["status"] for check in result["checks"]} == {"skipped"}
+    assert set(result["checks"][0]) == {"name", "status", "seconds", "findings"}
+    assert result["requirements"][0] == {
+        "id": "R1",
+        "text": "Companies can post jobs.",
+        "status": "unproven",
+    }
+    assert Path(result["zip"]) == Path("generated/hirely.zip").absolute()
+    readme = Path(result["directory"], "README.md").read_text()
+    assert all(command in readme for command in result["commands"].values())
+    assert "hirely" in repowright("list").stdout
+
+
+def test_a_folder_that_it_did_not_make_is_refused_before_any_call():
+    Path("generated/shelf").mkdir(parents=True)
+    Path("generated/shelf/mine.txt").write_text("mine")
+    with StandIn(DESIGN) as server:
+        status, result = as_json(*build_with(server))
+    assert (status, server.requests) == (2, [])
+    assert "did not make it" in result["error"]
+
+
+def test_a_wrong_key_gives_status_1_and_no_zip():
+    with StandIn(Fail(401)) as server:
+        done = repowright(*build_with(server), REPOWRIGHT_API_KEY="marked-key")
+    assert done.returncode == 1
+    assert "key" in done.stderr
+    assert "marked-key" not in done.stderr + done.stdout
+    assert not Path("generated").exists()
+
+
+def test_a_models_words_are_printed_as_text_under_any_locale():
+    design = DESIGN.replace("Keep books.", "[red]招聘[/red] \\u001b[2J")
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    with StandIn(design) as server:
+        done = repowright(*build_with(server), **NO_SANDBOX, **ascii_only)
+    assert done.returncode == 3, done.stderr
+    assert "[red]??[/red]" in done.stdout
+    assert "\x1b" not in done.stdout
+    assert "招聘" in Path("generated/shelf/design/blueprint.json").read_text(encoding="utf-8")
+
+
+def test_ctrl_c_cancels_with_status_4():
+    with StandIn(Say(DESIGN, delay=300)) as server, started(*build_with(server), "--json") as cli:
+        assert server.asked.wait(90)
+        cli.send_signal(signal.SIGINT)
+        result = json.loads(cli.communicate()[0])
+    assert (cli.returncode, result["state"], result["zip"]) == (4, "cancelled", None)
+
+
+def test_a_run_survives_cancel_and_kill_and_pays_once():
+    resume = ("build", "--name", "shelf", "--resume")
+    with StandIn(DESIGN) as server:
+        with started(*build_with(server)) as cli:
+            children = until(lambda: sandbox_processes(cli))
+            cli.kill()
+            until(lambda: all_ended(children))
+        with started(*resume) as cli:
+            children = until(lambda: [p for p in descendants(cli) if p.name() == "bwrap"])
+            with open_runs() as runs:
+                runs.cancel(runs.named("shelf").run.id)
+            assert cli.wait(60) == 4
+            until(lambda: all_ended(children))
+        status, result = as_json(*resume)
+    assert (status, result["verdict"]) == (0, "runs"), result
+    assert (len(server.requests), result["usage"]["calls"]) == (1, 1)
+    events = journal_of("shelf")
+    phases = [(e.data["phase"], e.data["status"]) for e in events if e.kind == "phase"]
+    assert len(phases) == len(set(phases)) == 8
+    assert sum("Writing the database" in event.text for event in events) == 1
+
+    # An edit that breaks the app is found, and verify leaves the folder as it was.
+    page = Path(result["directory"], "app/frontend/src/main.tsx")
+    page.write_text(page.read_text() + "\nexport const count: number = 'one';\n")
+    before = sorted(Path("generated").rglob("*"))
+    status, result = as_json("verify", result["directory"])
+    found = [finding["path"] for check in result["checks"] for finding in check["findings"]]
+    assert (status, result["verdict"]) == (1, "failed")
+    assert "app/frontend/src/main.tsx" in found
+    assert sorted(Path("generated").rglob("*")) == before

@@ -1,0 +1,184 @@
+"""The dashboard in real Chromium."""
+
+import re
+import shutil
+from contextlib import contextmanager
+from pathlib import Path
+
+import httpx
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from engine.core.settings import load_settings
+from engine.deliver.archive import unpack
+from engine.runs import open_runs
+from tests.driving import DESIGN, JOB_BOARD, as_json, free_port, started, until
+from tests.standins import MODEL, Say, StandIn
+
+expect.set_options(timeout=60_000)
+WHOLE_RUN = 300_000
+NO_SANDBOX = {"REPOWRIGHT_SANDBOX": "none"}
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        found = (
+            load_settings().chromium or shutil.which("chromium") or shutil.which("chromium-browser")
+        )
+        yield playwright.chromium.launch(executable_path=found)
+
+
+@pytest.fixture
+def page(browser):
+    with browser.new_context(viewport={"width": 1366, "height": 1000}) as context:
+        context.set_default_timeout(60_000)
+        yield context.new_page()
+
+
+@contextmanager
+def dashboard(port=None, **variables):
+    port = port or free_port()
+    url = f"http://127.0.0.1:{port}"
+
+    def answers():
+        assert process.poll() is None, Path("dashboard.log").read_text()
+        try:
+            return httpx.get(f"{url}/_stcore/health", trust_env=False).is_success
+        except httpx.TransportError:
+            return False
+
+    with (
+        Path("dashboard.log").open("a") as log,
+        started(
+            "ui", "--port", port, output=log, STREAMLIT_SERVER_HEADLESS="true", **variables
+        ) as process,
+    ):
+        until(answers)
+        yield url
+    assert "Traceback" not in Path("dashboard.log").read_text()
+
+
+def describe(page, url, server, text, key=None):
+    page.goto(url)
+    page.get_by_label("Description").fill(text)
+    page.get_by_text("Model settings", exact=True).click()
+    page.get_by_role("combobox", name="Provider").click()
+    page.get_by_role("option", name="OpenAI-compatible").click()
+    page.get_by_label("Base URL").fill(server.base_url())
+    page.get_by_role("textbox", name="Model", exact=True).fill(MODEL)
+    if key:
+        page.get_by_role("textbox", name="API key").fill(key)
+    page.get_by_role("button", name="Build it").click()
+    page.wait_for_url(re.compile(r"/project\?run="))
+
+
+def editor(page):
+    return page.frame_locator("iframe[title*=streamlit_ace]")
+
+
+def type_at_top(page, text):
+    editor(page).locator(".ace_content").click()
+    page.keyboard.press("Control+Home")
+    page.keyboard.type(text)
+
+
+def stored_draft(path):
+    with open_runs() as runs:
+        draft = runs.drafts(runs.history(1)[0].revision.id).get(path)
+    return draft.text if draft else ""
+
+
+def download(page):
+    with page.expect_download() as pending:
+        page.get_by_role("button", name="Download ZIP").click()
+    return unpack(Path(pending.value.path()).read_bytes())
+
+
+def test_from_a_description_to_an_edited_zip(page):
+    with StandIn(Say(DESIGN, delay=3)) as server, dashboard() as url:
+        page.goto(url)
+        expect(page.get_by_text("A hosted model builds far more")).to_be_visible()
+        page.get_by_role("button", name="Build it").click()
+        expect(page.get_by_text("The description is empty")).to_be_visible()
+
+        describe(page, url, server, "a reading list")
+        expect(page.get_by_text("Design the app")).to_be_visible()
+        page.reload()
+        expect(page.get_by_role("button", name="Cancel")).to_be_visible()
+        expect(page.get_by_text("starts and passes its checks")).to_be_visible(timeout=WHOLE_RUN)
+        assert len(server.requests) == 1
+        picture = page.locator(".st-key-screenshot img")
+        until(lambda: picture.evaluate("image => image.naturalWidth") > 300)
+        built = download(page)
+        assert built["scripts/start"].executable
+
+        page.get_by_role("tab", name="Checks").click()
+        expect(page.get_by_text(re.compile(r"passed in \d")).first).to_be_visible()
+
+        # An edit belongs to its file, and survives another file, another tab and a reload.
+        page.get_by_role("tab", name="Files").click()
+        typed = "".join(f"{number:03} " for number in range(50))
+        type_at_top(page, typed)
+        until(lambda: stored_draft("README.md").startswith(typed))
+        page.get_by_role("button", name=".gitignore").click()
+        expect(editor(page).locator(".ace_content")).to_contain_text("node_modules")
+        page.get_by_role("button", name="README.md").click()
+        expect(editor(page).locator(".ace_content")).to_contain_text("000 001")
+        page.reload()
+        expect(editor(page).locator(".ace_content")).to_contain_text("000 001")
+        expect(page.get_by_text("Not saved yet")).to_be_visible()
+        page.get_by_role("button", name="Save", exact=True).click()
+        expect(page.get_by_text("saved as revision 2")).to_be_visible()
+        edited = download(page)
+        assert edited.pop("README.md").data == typed.encode() + built.pop("README.md").data
+        assert edited == built
+
+        page.get_by_role("link", name="History").click()
+        expect(page.get_by_text("Edited, not checked")).to_be_visible()
+        page.get_by_role("button", name="Open").click()
+        expect(page.get_by_role("button", name="Check this revision")).to_be_visible()
+
+
+def test_a_killed_dashboard_goes_on_and_the_command_leaves_its_live_run_alone(page):
+    port = free_port()
+    with StandIn("no design", Say(DESIGN, delay=300), DESIGN) as server:
+        with dashboard(port, **NO_SANDBOX) as url:
+            describe(page, url, server, "a reading list", key="visitor-key")
+            until(lambda: len(server.requests) == 2)
+            assert as_json("build", "--blueprint", JOB_BOARD, **NO_SANDBOX)[0] == 3
+            assert len(server.requests) == 2
+        with dashboard(port, **NO_SANDBOX) as url:
+            page.reload()
+            expect(page.get_by_text("not all of its checks could be run")).to_be_visible()
+            page.goto(f"{url}/history")
+            expect(page.get_by_text("Hirely", exact=True)).to_be_visible()
+            page.goto(f"{url}/project?run=gone")
+            expect(page.get_by_text("There is no such run here")).to_be_visible()
+    assert [request.headers["authorization"] for request in server.requests] == [
+        "Bearer visitor-key"
+    ] * 3
+    assert "visitor-key" not in Path("dashboard.log").read_text()
+
+
+def test_cancel_and_resume_and_each_visitor_has_their_own_key(page, browser):
+    words = "![x](/x.png) :red[**a**] :smile: <b>$b$</b>"
+    design = DESIGN.replace("Shelf", words).replace("Keep books.", words)
+    with StandIn(Say(design, delay=300), design) as server, dashboard(**NO_SANDBOX) as url:
+        describe(page, url, server, words, key="first-key")
+        assert server.asked.wait(60)
+        page.get_by_role("button", name="Cancel").click()
+        assert server.hung_up.wait(60)
+        page.get_by_role("button", name="Resume").click()
+        expect(page.get_by_text("What you asked for")).to_be_visible()
+        shown = page.get_by_role("listitem").filter(has_text="x.png").inner_text()
+        assert shown.replace("\u2060", "") == words
+
+        with browser.new_context() as context:
+            describe(context.new_page(), url, server, "a reading list")
+            until(lambda: len(server.requests) == 3)
+    assert ["first-key" in str(request.headers) for request in server.requests] == [
+        True,
+        True,
+        False,
+    ]
