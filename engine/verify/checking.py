@@ -22,7 +22,7 @@ from .api import check_api
 from .browser import Driver
 from .evidence import Evidence, Ran, Visit
 from .findings import MAX_MESSAGE, plain, shortened
-from .server import check_start, crashes
+from .server import check_start, with_crashes
 from .trial import Failed, Skipped, Trial
 
 Action = Callable[[Trial], None]
@@ -99,7 +99,7 @@ def _actions(app: NamedApp | None, driver: Driver) -> dict[str, Action]:
 
         driver.use(lambda browser: check_form(trial, app, browser), trial.settings.command_timeout)
 
-    def with_crashes(action: Action) -> Action:
+    def traced(action: Action) -> Action:
         """A 500 says nothing of its cause, but the server's own output does."""
 
         def watched(trial: Trial) -> None:
@@ -107,12 +107,12 @@ def _actions(app: NamedApp | None, driver: Driver) -> dict[str, Action]:
             try:
                 action(trial)
             except Failed as failure:
-                raise Failed(*failure.findings, *crashes(trial, servers[0], seen)) from None
+                raise with_crashes(trial, failure, servers[0], seen) from None
 
         return watched
 
     live: dict[str, Action] = {"pages": pages, "form": form, "api": lambda t: check_api(t, app)}
-    return actions | {name: with_crashes(action) for name, action in live.items()}
+    return actions | {name: traced(action) for name, action in live.items()}
 
 
 def _run_all(

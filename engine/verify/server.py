@@ -17,6 +17,7 @@ from .trial import Failed, Trial
 ORIGIN = f"http://127.0.0.1:{PORT}"
 _MAX_BODY = 20 << 20
 _POLL = 0.03
+_TRACEBACK_WAIT = 3.0
 
 
 class Unanswered(Failed):
@@ -86,7 +87,7 @@ def check_start(trial: Trial) -> Process:
         if not call(trial, "GET", "/openapi.json").expect(200).json().get("paths"):
             raise Failed("GET /openapi.json describes no addresses.")
     except Failed as failure:
-        raise Failed(*failure.findings, *crashes(trial, server, 0)) from None
+        raise with_crashes(trial, failure, server) from None
     finally:
         trial.log_output(server.output())
     return server
@@ -108,6 +109,13 @@ def _await_port(trial: Trial, server: Process) -> None:
     )
 
 
-def crashes(trial: Trial, server: Process, seen: int) -> list[Finding]:
-    """Where the server crashed, in what it printed after the first `seen` characters."""
-    return crashes_in(server.output()[seen:], trial.tree)
+def with_crashes(trial: Trial, failure: Failed, server: Process, seen: int = 0) -> Failed:
+    """Adds where the server crashed, from what it printed after the first `seen` characters."""
+    # A 500 is sent before its traceback is printed.
+    expected = any("answered 500" in finding.message for finding in failure.findings)
+    deadline = time.monotonic() + (_TRACEBACK_WAIT if expected else 0)
+    while not (found := crashes_in(server.output()[seen:], trial.tree)):
+        if time.monotonic() >= deadline:
+            break
+        trial.cancel.sleep(_POLL)
+    return Failed(*failure.findings, *found)
