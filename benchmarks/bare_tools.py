@@ -31,6 +31,7 @@ from engine.core.settings import load_settings
 from engine.core.tree import Tree
 from engine.sandbox.network import install_access
 from engine.sandbox.tools import find_tools
+from engine.stacks.webapp.checks import LOCK_PATH
 from engine.stacks.webapp.frame import render
 from engine.stacks.webapp.reading import read_blueprint
 from engine.verify import Ran, Visit, check_tree
@@ -164,12 +165,12 @@ def measure(blueprint: Path, rounds: int) -> dict[str, object]:
             raise RunError(f"The {problems[0].name} check did not pass: {problems[0].findings[0]}")
         env = tool_environment(home / "tools")
         asked = subprocess.check_output("npm config get registry", shell=True, env=env, text=True)
-        # The same manifests as in the sandbox, where they make npm quicker.
-        manifests = installable(tree, asked.strip())
+        # The lock file that the sandbox uses, with which npm is quicker.
+        lock = installable(tree, asked.strip())[LOCK_PATH]
 
         def bare() -> float:
             project = Path(tempfile.mkdtemp(dir=home))
-            write(project, {**tree, **manifests})
+            write(project, {**tree, LOCK_PATH: lock})
             return timed(lambda: replay(evidence.commands, project, env))
 
         # In turns, so that a busy spell slows both alike. The first pair only warms up.

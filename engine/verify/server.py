@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from http.client import HTTPConnection, HTTPException
 from typing import Any
 
-from ..core.report import Finding
 from ..sandbox import Process
 from ..stacks.webapp.checks import PORT
 from ..stacks.webapp.frame import COMMANDS
