@@ -37,6 +37,10 @@ def label(text: str) -> str:
     return line(name, NAME_LENGTH)
 
 
+def sentences(text: str) -> list[str]:
+    return re.split(r"(?<=[.!?])\s+|\n", text)
+
+
 def words(name: str) -> list[str]:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
     return re.findall(r"[^\W_]+", spaced.lower())

@@ -14,9 +14,9 @@ from ..draft import Draft
 from ..mend import mend
 from ..wording import line, words
 from . import grammars
-from .access import ask_sign_in, with_access
+from .access import wants_sign_in, with_access
 from .examples import with_examples
-from .looks import ask_colours, currency_in
+from .looks import ask_colours, currency_in, without_colour_wishes
 from .questions import Questions
 from .tables import ask_tables
 from .wishes import ask_wishes
@@ -37,7 +37,7 @@ def design_by_interview(description: str, model: Model, notify: Notify) -> Bluep
             "A hosted model reads it all."
         )
         notify("notice", unread[0])
-    questions = Questions(model, line(start, _READABLE))
+    questions = Questions(model, line(without_colour_wishes(start), _READABLE))
     tables = ask_tables(questions, notify)
     title, _, summary = questions.ask("title", grammars.TITLE, "Naming the app").partition("\n")
     requirements, undelivered = ask_wishes(questions, description, tables)
@@ -45,7 +45,7 @@ def design_by_interview(description: str, model: Model, notify: Notify) -> Bluep
     draft = Draft(
         title=_unless_stuck(title.removeprefix("Name: ")),
         summary=_unless_stuck(summary.removeprefix("Tagline: ")),
-        sign_in=ask_sign_in(questions, description),
+        sign_in=wants_sign_in(description),
         currency=currency_in(description),
         primary_colour=primary,
         background_colour=background,
@@ -53,7 +53,7 @@ def design_by_interview(description: str, model: Model, notify: Notify) -> Bluep
         requirements=requirements,
         undelivered=(*unread, *undelivered),
     )
-    return with_examples(with_access(mend(draft, description, notify), questions), questions)
+    return with_access(with_examples(mend(draft, description, notify), questions), questions)
 
 
 def _unless_stuck(text: str) -> str:

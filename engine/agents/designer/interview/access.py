@@ -1,46 +1,48 @@
 """Whether there are accounts, and who reads each table.
 
-Asked table by table, a small model opens every one to everyone. So it is asked only who the app
-is for, and the shape of each table decides the rest.
+Asked table by table, a small model opens every one to everyone, and asked about sign-in it
+always says no. So it judges only the app as a whole, and any doubt keeps data behind sign-in.
 """
 
 import re
 
 from ....stacks.webapp.blueprint import Access, Blueprint, Entity
-from ..wording import stems
+from ..wording import sentences, stems
+from . import grammars
 from .questions import Questions
 
-_PURPOSE = "Deciding who sees what"
-_DOUBT = re.compile(
-    r"\b(no|not|without|\w+n['’]t)\b[^.]{0,30}\b((log|sign)[ -]?(in|on|up)|account|auth|regist)",
+_SIGN_IN = r"(?:(?:log|sign)[ -]?(?:in|on|up)s?|accounts|authentication|auth|registration)"
+_NO_SIGN_IN = re.compile(
+    rf"\b(?:no(?: need for| need to)?|without|(?:not|\w+n['’]t) (?:need|want|require))"
+    rf"(?: any| user| a| to)* {_SIGN_IN}(?:(?:,| or| and)+(?: no)? {_SIGN_IN})*\b",
     re.IGNORECASE,
 )
-_AUDIENCES = ("the general public", "the staff of one organisation", "one person")
+_INTERNAL = re.compile(r"\b(manag|internal|staff|employee)", re.IGNORECASE)
+_PERSONAL = re.compile(
+    r"\b(private|personal (?!portfolio|blog|site|website)|my own)", re.IGNORECASE
+)
 
 
-def ask_sign_in(questions: Questions, description: str) -> bool:
-    """Accounts are the safe default, so the model is asked only if the description has a doubt."""
-    doubt = _DOUBT.search(description)
-    if not doubt:
-        return True
-    start = description.rfind(".", 0, doubt.start()) + 1
-    sentence = description[max(start, doubt.start() - 150) :].partition(".")[0][:300].strip()
-    return questions.pick("sign_in", "", ("Yes", "No"), _PURPOSE, sentence=sentence) != "No"
+def wants_sign_in(description: str) -> bool:
+    """False only if the description declines it, and speaks of it nowhere else."""
+    rest, declined = _NO_SIGN_IN.subn("", description)
+    return not declined or bool(re.search(rf"\b{_SIGN_IN}\b", rest, re.IGNORECASE))
 
 
 def with_access(blueprint: Blueprint, questions: Questions) -> Blueprint:
     if not blueprint.sign_in:
         return blueprint
-    audience = questions.pick("audience", "It is for ", _AUDIENCES, _PURPOSE, answers=_AUDIENCES)
-    levels: dict[str, Access]
-    if audience == _AUDIENCES[0]:
-        levels = _levels_on_a_public_site(blueprint.entities)
-    else:
-        level: Access = "members" if audience == _AUDIENCES[1] else "private"
-        levels = {entity.id: level for entity in blueprint.entities}
-    entities = [
-        entity.model_copy(update={"access": levels[entity.id]}) for entity in blueprint.entities
-    ]
+    gist = sentences(questions.description)[0][:300]
+    level: Access = "private" if _PERSONAL.search(gist) else "members"
+    levels = {entity.id: level for entity in blueprint.entities}
+    if level == "members" and not _INTERNAL.search(gist):
+        grammar = grammars.one_of(("public", "internal"))
+        if (
+            questions.ask_by_example("audience", gist, grammar, "Deciding who sees what")
+            == "public"
+        ):
+            levels = _levels_on_a_public_site(blueprint.entities)
+    entities = [e.model_copy(update={"access": levels[e.id]}) for e in blueprint.entities]
     return blueprint.model_copy(update={"entities": tuple(entities)})
 
 

@@ -46,7 +46,7 @@ def _with_rows(entity: Entity, columns: list[Field], questions: Questions) -> En
         return entity
     reply = questions.ask(
         "rows",
-        grammars.rows(_ROWS, [column.type == "money" for column in columns]),
+        grammars.rows(_ROWS, columns),
         f"Inventing example {entity.plural.lower()}",
         count=_ROWS,
         entity=entity,
@@ -54,7 +54,7 @@ def _with_rows(entity: Entity, columns: list[Field], questions: Questions) -> En
     )
     rows = {
         row[0]: row
-        for row in csv.reader(reply.splitlines(), skipinitialspace=True)
+        for row in csv.reader(reply.splitlines()[1:], skipinitialspace=True)
         if len(row) == len(columns) and not _is_placeholder(row[0], entity, columns[0])
     }
     if len(rows) < _ROWS - 1:

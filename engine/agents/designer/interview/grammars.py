@@ -3,6 +3,8 @@
 import json
 from collections.abc import Iterable, Sequence
 
+from ....stacks.webapp.blueprint import Field
+
 _WORD = "word ::= [A-Za-zÀ-ÿ0-9&] [A-Za-zÀ-ÿ0-9',/-]{0,23}"
 # No field starts with "passw": accounts are built in, and the model would repeat it to the end.
 _FIELDS = r"""
@@ -36,18 +38,19 @@ def table(name: str) -> str:
 def features(most: int) -> str:
     return rf"""
 root ::= feature ("\n" feature){{0,{most - 1}}}
-feature ::= "- " [A-Z] [a-z]{{1,15}} " can" (" " word){{1,19}} "."
+feature ::= "- Users can" (" " word){{1,19}} "."
 {_WORD}
 """
 
 
-def rows(count: int, numeric: Sequence[bool]) -> str:
-    """Lines of comma-separated values. `numeric` says, for each column, whether it is a number."""
-    row = ' ", " '.join("number" if is_number else "text" for is_number in numeric)
+def rows(count: int, columns: Sequence[Field]) -> str:
+    """CSV. Without its line of headings, the model packs a whole row into the first value."""
+    headings = ", ".join(f'"{column.name.lower()}"' for column in columns)
+    row = ' ", " '.join("number" if column.type == "money" else "text" for column in columns)
     return rf"""
-root ::= row ("\n" row){{{count - 1}}}
+root ::= {_literal(headings)} ("\n" row){{{count}}}
 row ::= {row}
-text ::= "\"" [A-ZÀ-Þ0-9] [A-Za-zÀ-ÿ0-9 .,:&'/-]{{1,47}} "\""
+text ::= "\"" [A-ZÀ-Þ0-9] [A-Za-zÀ-ÿ0-9 .,&'/-]{{1,59}} "\""
 number ::= [1-9] [0-9]{{0,6}} ("." [0-9]{{1,2}})?
 """
 

@@ -3,6 +3,7 @@
 import re
 
 from ..colours import colours_in, lightness
+from ..wording import sentences
 from .questions import Questions
 
 _PALETTE = {
@@ -14,7 +15,8 @@ _PALETTE = {
     "red": ("#be123c", "#fdf9f9"),
 }
 _ABOUT_LOOKS = re.compile(
-    r"colou?r|background|theme|style|button|accent|palette|scheme|page|\bui\b|#", re.IGNORECASE
+    r"colou?r|background|theme|style|button|accent|palette|scheme|\bpage|\bui\b|\bmake it\b|#",
+    re.IGNORECASE,
 )
 _CURRENCIES = {
     "EUR": r"€|\beur(os?)?\b",
@@ -33,11 +35,7 @@ _PALE = 0.8
 
 def ask_colours(questions: Questions, description: str) -> tuple[str, str]:
     """The primary colour and the background. An empty one takes the default."""
-    sentences = re.split(r"(?<=[.!?])\s+|\n", description)
-    spelled = [sentence for sentence in sentences if colours_in(sentence)]
-    # "Red wine" asks for no theme, but "make it navy and ivory" does.
-    wishes = [s for s in spelled if _ABOUT_LOOKS.search(s) or re.search(r"(?i)\bmake it\b", s)]
-    wish = " ".join(wishes)[:400]
+    wish = " ".join(filter(_is_about_colours, sentences(description)))[:400]
     named = colours_in(wish)[:6]
     if not named:
         return _PALETTE[questions.pick("palette", "The best colour is ", _PALETTE, _PURPOSE)]
@@ -46,6 +44,18 @@ def ask_colours(questions: Questions, description: str) -> tuple[str, str]:
         return ("", named[0]) if is_background else (named[0], "")
     background = questions.pick("background", "The background is ", named, _PURPOSE, wish=wish)
     return min((colour for colour in named if colour != background), key=lightness), background
+
+
+def without_colour_wishes(description: str) -> str:
+    """A small model would name tables after colours. A longer sentence may ask for more."""
+    first, *rest = sentences(description)
+    return " ".join([first, *(s for s in rest if len(s) > 110 or not _is_about_colours(s))])
+
+
+def _is_about_colours(sentence: str) -> bool:
+    """A shop for red wine asks for no theme."""
+    count = len(colours_in(sentence))
+    return count > 1 or (count == 1 and bool(_ABOUT_LOOKS.search(sentence)))
 
 
 def currency_in(description: str) -> str:

@@ -31,18 +31,21 @@ class Questions:
         grammar = grammars.one_of(answers, lead)
         return self.ask(template, grammar, purpose, **context).removeprefix(lead)
 
-    def ask_for_tables(self, grammar: str, purpose: str, attempt: int = 0) -> str:
-        """Only this question has worked examples. Their subject would seep into other answers."""
-        turns = [*worked_examples(), f"App: {self.description}"]
+    def ask_by_example(
+        self, template: str, case: str, grammar: str, purpose: str, attempt: int = 0
+    ) -> str:
+        """Apart from the other questions, whose answers the examples' subjects would seep into."""
+        instruction, *turns = worked_examples(template)
         messages = [
-            Message(role="system", text=prompt("designer/small/tables")),
+            Message(role="system", text=instruction),
             *(Message(role="assistant" if n % 2 else "user", text=t) for n, t in enumerate(turns)),
+            Message(role="user", text=case),
         ]
         return self.model.ask(
             messages, purpose=purpose, max_tokens=_MAX_TOKENS, grammar=grammar, attempt=attempt
         )
 
 
-def worked_examples() -> list[str]:
-    """A description, its tables, the next description, and so on."""
-    return prompt("designer/small/worked_examples").split("\n---\n")
+def worked_examples(template: str) -> list[str]:
+    """The instruction, then a case, its answer, the next case, and so on."""
+    return prompt(f"designer/small/{template}").split("\n---\n")

@@ -24,7 +24,7 @@ _HABITS = (
     (r"instructions|ingredients|requirements|steps|rules", "text", "longtext"),
     (r"score|points|rating|quantity|count|year", "text money", "int"),
     (r"duration|hours", "date datetime", "float"),
-    (r"amount|budget|balance|total|premium", "text int float", "money"),
+    (r"amount|budget|balance|total", "text int float", "money"),
     (r"date|deadline|birthday|dob", "text", "date"),
     (r"birthday|dob|birth|birth date|due|due date|deadline", "datetime", "date"),
 )
@@ -40,7 +40,7 @@ def ask_tables(questions: Questions, notify: Notify) -> tuple[DraftEntity, ...]:
     # A small model seldom stops by itself, and a short description gives it less to go on.
     most = 5 if len(questions.description) < 200 else 7
     for attempt in range(_ATTEMPTS):
-        reply = questions.ask_for_tables(grammars.tables(most), "Designing the tables", attempt)
+        reply = _ask(questions, grammars.tables(most), "Designing the tables", attempt)
         tables = _sift(read_tables(reply), questions.description, notify)
         if any(stem(table.name) != "user" for table in tables):
             tables = _second_look(tables, questions)
@@ -49,6 +49,11 @@ def ask_tables(questions: Questions, notify: Notify) -> tuple[DraftEntity, ...]:
         f"{questions.model.name} found nothing to store for this description in {_ATTEMPTS} "
         "tries. Say, in English, what the app keeps records of, or choose a stronger model."
     )
+
+
+def _ask(questions: Questions, grammar: str, purpose: str, attempt: int = 0) -> str:
+    case = f"App: {questions.description}"
+    return questions.ask_by_example("tables", case, grammar, purpose, attempt)
 
 
 def read_tables(reply: str) -> list[DraftEntity]:
@@ -70,7 +75,7 @@ def _read_fields(text: str) -> tuple[DraftField, ...]:
 
 def _sift(tables: list[DraftEntity], description: str, notify: Notify) -> list[DraftEntity]:
     said = stems(description)
-    examples = read_tables("\n".join(worked_examples()[1::2]))
+    examples = read_tables("\n".join(worked_examples("tables")[2::2]))
     kept: list[DraftEntity] = []
     for table in tables:
         name = words(table.name)
@@ -121,7 +126,7 @@ def _second_look(tables: list[DraftEntity], questions: Questions) -> list[DraftE
     for index in poor[:_SECOND_LOOKS]:
         table = tables[index]
         grammar = grammars.table(table.name.title().replace(" ", ""))
-        reply = questions.ask_for_tables(grammar, f"Designing the table {table.name}")
+        reply = _ask(questions, grammar, f"Designing the table {table.name}")
         links = [field for field in table.fields if field.type == "ref"]
         fields = {f.name: f for f in (*_read_fields(reply.partition(": ")[2]), *links)}
         result[index] = table.but(fields=tuple(fields.values()))
@@ -131,7 +136,7 @@ def _second_look(tables: list[DraftEntity], questions: Questions) -> list[DraftE
 def _settled(table: DraftEntity, tables: list[DraftEntity], notify: Notify) -> DraftEntity:
     """Fills in what the short notation leaves unsaid: targets, and what is required."""
     later = tables[tables.index(table) + 1 :]
-    # "policy_id" in Customer is one link said twice, if Policy also has a customer.
+    # "hive_id" in Apiary is one link said twice, if Hive also has an apiary.
     mirrored = {stem(other.name) for other in later if stem(table.name) in _columns(other)}
     fields = [
         _typed(field, table, notify)

@@ -94,7 +94,7 @@ def _best_quote(feature: str, clauses: Sequence[str]) -> str:
 
 
 def _tables_named(feature: str, tables: Sequence[DraftEntity]) -> tuple[str, ...]:
-    """By the start of words, so that "schedule" also finds "scheduling"."""
+    """By the start of words, so that "harvesting" also finds Harvest."""
     starts = {word[:5] for word in stems(feature) - _FILLER}
 
     def mentions(name: str) -> bool:
