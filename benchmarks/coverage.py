@@ -84,7 +84,7 @@ def main() -> None:
         settings=settings,
         caps=Caps(tokens=settings.max_tokens, cost_usd=settings.max_cost_usd),
         ledger=_Forgetful(),
-        notify=lambda kind, text, **_: print(text, file=sys.stderr),
+        notify=lambda kind, text, /, **_: print(text, file=sys.stderr),
         cancel=CancelToken(),
     ) as model:
         batches = (designed[start : start + _BATCH] for start in range(0, len(designed), _BATCH))

@@ -12,6 +12,7 @@ from typer import Argument, Option
 
 from ..core.errors import InputError, RepowrightError
 
+_OUTPUT = Path("generated")
 _WRONG_CALL = 2
 _INTERRUPTED = 4
 
@@ -38,7 +39,7 @@ def build(
     description: Annotated[str, Argument(help="What to build.", show_default=False)] = "",
     name: Annotated[str | None, Option(help="The project's and its folder's name.")] = None,
     kind: Annotated[str | None, Option(help="The kind of project: webapp.")] = None,
-    output: Annotated[Path, Option(help="Where NAME/ and NAME.zip go.")] = Path("generated"),
+    output: Annotated[Path, Option(help="Where NAME/ and NAME.zip go.")] = _OUTPUT,
     provider: Annotated[
         ProviderName | None, Option(help="By default the first whose key is set, else builtin.")
     ] = None,
@@ -48,6 +49,7 @@ def build(
     max_tokens: Annotated[int | None, Option(help="Pause before using more tokens.")] = None,
     max_cost: Annotated[float | None, Option(help="Pause before spending more US dollars.")] = None,
     resume: Annotated[bool, Option("--resume", help="Go on with the run of --name.")] = False,
+    attach: Annotated[list[Path] | None, Option(hidden=True)] = None,
     json: Json = False,
 ) -> int:
     """Design, write and check a web app, and write it to a folder and a ZIP."""
@@ -55,6 +57,8 @@ def build(
     from ..core.models import ModelChoice
     from . import display
 
+    if attach:
+        raise InputError("Files cannot be attached yet. Put their text into the description.")
     request = runs.Request(
         description=description,
         name=name,
@@ -67,9 +71,9 @@ def build(
         max_tokens=max_tokens,
         max_cost_usd=max_cost,
     )
-    with display.live_progress() as on_event:
-        outcome = (runs.resume if resume else runs.build)(request, output, on_event)
-    return display.conclude(outcome, as_json=json)
+    job = runs.resume if resume else runs.build
+    outcome = display.watching(lambda on_event: job(request, output, on_event))
+    return display.conclude(outcome, as_json=json, output=None if output == _OUTPUT else output)
 
 
 @app.command()
@@ -80,8 +84,7 @@ def verify(
     from .. import runs
     from . import display
 
-    with display.live_progress() as on_event:
-        outcome = runs.verify(directory, on_event)
+    outcome = display.watching(lambda on_event: runs.verify(directory, on_event))
     return display.conclude(outcome, as_json=json)
 
 

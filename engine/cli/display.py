@@ -36,8 +36,19 @@ _NOT_IN_JSON = {"checks": {"__all__": {"title", "log"}}, "requirements": {"__all
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
+def watching(job: Callable[[Callable[[Event], None]], Outcome]) -> Outcome:
+    """Show the job's progress until it ends or is interrupted."""
+    from ..runs import Interrupted
+
+    try:
+        with _live_progress() as on_event:
+            return job(on_event)
+    except Interrupted as interrupted:
+        return interrupted.outcome
+
+
 @contextmanager
-def live_progress() -> Iterator[Callable[[Event], None]]:
+def _live_progress() -> Iterator[Callable[[Event], None]]:
     console = _console(stderr=True)
     began = time.monotonic()
     spinner = Spinner("dots", style="cyan")
@@ -73,14 +84,14 @@ def live_progress() -> Iterator[Callable[[Event], None]]:
         yield on_event
 
 
-def conclude(outcome: Outcome, *, as_json: bool) -> int:
+def conclude(outcome: Outcome, *, as_json: bool, output: Path | None = None) -> int:
     """Print the result, and return the exit status."""
     if outcome.error:
         _say(_console(stderr=True), _text(outcome.error, "red" if outcome.verdict else "yellow"))
     if as_json:
         print(json.dumps(outcome.model_dump(mode="json", exclude=_NOT_IN_JSON)))
     else:
-        for line in _summary(outcome):
+        for line in _summary(outcome, output):
             _say(_console(), line)
     return _EXIT[outcome.verdict]
 
@@ -98,10 +109,14 @@ def show_history(views: Sequence["ProjectView"]) -> None:
     _console().print(table)
 
 
-def _summary(outcome: Outcome) -> Iterator[Text]:
+def _summary(outcome: Outcome, output: Path | None) -> Iterator[Text]:
     if outcome.verdict is None:
-        again = f" Go on with: repowright build --name {shlex.quote(outcome.name or '')} --resume"
-        yield _text(f"{outcome.state.capitalize()}.{again if outcome.run else ''}")
+        yield _text(f"{outcome.state.capitalize()}.")
+        if outcome.name:
+            options = ["--name", outcome.name, *(["--output", str(output)] if output else [])]
+            yield _text(f"Go on with: repowright build {shlex.join(options)} --resume")
+        if outcome.state == "paused":
+            yield _text("Add --max-tokens or --max-cost to raise a cap, or name another model.")
         return
     if not outcome.checks:
         return

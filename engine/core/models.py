@@ -7,6 +7,7 @@ from pydantic import Field
 from .frozen import Frozen
 
 Provider = Literal["openai", "google", "anthropic", "azure", "compatible", "builtin"]
+MAX_CAP = 10**12
 
 
 class ModelChoice(Frozen):
@@ -32,8 +33,8 @@ class ProviderInfo(Frozen):
 class Caps(Frozen):
     """A run pauses rather than make a call that could pass one of these."""
 
-    tokens: int = Field(gt=0)
-    cost_usd: float = Field(gt=0)
+    tokens: int = Field(gt=0, le=MAX_CAP)
+    cost_usd: float = Field(gt=0, le=MAX_CAP)
 
 
 class Usage(Frozen):

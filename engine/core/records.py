@@ -51,6 +51,8 @@ class Run(Frozen):
     blueprint: str | None
     """The hash of the blueprint that the user gave."""
     choice: ModelChoice
+    operator: bool
+    """Whether the owner of the environment, rather than a visitor, started it."""
     caps: Caps
     state: RunState
     error: str | None
@@ -70,6 +72,11 @@ class Run(Frozen):
     @property
     def active(self) -> bool:
         return self.state in ACTIVE
+
+    @property
+    def finished(self) -> bool:
+        """It went through all its phases. A run that ended in an error can be resumed."""
+        return self.state == "done" and self.error is None
 
     @property
     def needs_model(self) -> bool:

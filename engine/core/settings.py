@@ -11,6 +11,7 @@ from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from .errors import InputError
+from .models import MAX_CAP
 from .text import decode
 
 _PREFIX = "REPOWRIGHT_"
@@ -18,7 +19,7 @@ _PREFIX = "REPOWRIGHT_"
 
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(
-        env_prefix=_PREFIX, env_ignore_empty=True, extra="ignore", frozen=True
+        env_prefix=_PREFIX, env_ignore_empty=True, extra="ignore", frozen=True, allow_inf_nan=False
     )
 
     home: Path = user_data_path("repowright", appauthor=False)
@@ -33,15 +34,20 @@ class Settings(BaseSettings):
     install_timeout: float = Field(default=600, gt=0)
     command_timeout: float = Field(default=180, gt=0)
 
-    max_tokens: int = Field(default=300_000, gt=0)
-    max_cost_usd: float = Field(default=5.0, gt=0)
+    max_tokens: int = Field(default=300_000, gt=0, le=MAX_CAP)
+    max_cost_usd: float = Field(default=5.0, gt=0, le=MAX_CAP)
     model_timeout: float = Field(default=600, gt=0)
     """Seconds that a model may stay silent."""
 
     @field_validator("home", "cache")
     @classmethod
     def _absolute(cls, path: Path) -> Path:
-        return path.expanduser().absolute()
+        return full_path(path)
+
+
+def full_path(path: Path) -> Path:
+    # Path.expanduser raises for an unknown ~name, which a shell leaves as it is.
+    return Path(os.path.expanduser(path)).absolute()  # noqa: PTH111
 
 
 def environment() -> dict[str, str]:

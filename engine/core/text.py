@@ -25,3 +25,8 @@ def decode(data: bytes, name: str) -> str:
     if "\0" in text:
         raise InputError(f"{name} is not UTF-8 text. Save it as UTF-8.")
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def storable(text: str) -> str:
+    """PostgreSQL refuses NUL, and no database takes a lone surrogate."""
+    return text.replace("\0", "").encode(errors="replace").decode()

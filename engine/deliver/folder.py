@@ -76,7 +76,7 @@ def write(destination: Destination, archive: bytes) -> Path | None:
     except OSError as error:
         raise InputError(
             f"Cannot write to {destination.parent}: {error.strerror}. The project is stored: "
-            f"build --name {destination.name} --resume writes it again."
+            f"--resume with --name {destination.name!r} and another --output writes it again."
         ) from None
 
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from ..core.errors import ConflictError, InputError
 from ..core.records import Draft, Revision
+from ..core.text import storable
 from ..core.tree import digest
 from ..store import blobs, projects
 from ..store.database import Database
@@ -11,22 +12,34 @@ from ..store.database import Database
 MAX_EDITED_BYTES = 1_000_000
 
 
-def keep_draft(database: Database, revision: Revision, path: str, text: str) -> None:
-    """Remember `text` as an edit of `path` as it is in `revision`."""
+def keep_draft(
+    database: Database, revision: Revision, path: str, text: str, seen: str | None = None
+) -> None:
+    """Remember `text` as an edit of `path` as it is in `revision`.
+
+    `seen` is the text that the editor last loaded or stored. With it, a draft that someone else
+    has typed since is not overwritten.
+    """
+    earlier = projects.get_drafts(database, revision.project_id).get(path)
+    if earlier and seen is not None and earlier.text != _tidy(seen):
+        raise ConflictError(f"{path} is being edited in another tab too.")
     entry = blobs.get_listing(database, revision.tree).get(path)
     if entry is None:
         raise InputError(f"The project has no file {path}.")
-    # A paste from Windows must not turn a script's first line into "#!/bin/sh\r".
-    data = text.replace("\r\n", "\n").replace("\0", "").encode(errors="replace")
-    if len(data) > MAX_EDITED_BYTES:
+    text = _tidy(text)
+    if len(text.encode()) > MAX_EDITED_BYTES:
         raise InputError(
             f"{path} would be larger than {MAX_EDITED_BYTES // 1_000_000} MB, the editor's limit. "
             "Download the project and edit it there."
         )
-    earlier = projects.get_drafts(database, revision.project_id).get(path)
-    draft = Draft(path=path, text=data.decode(), base=earlier.base if earlier else entry.hash)
-    changed = digest(data) != entry.hash
+    draft = Draft(path=path, text=text, base=earlier.base if earlier else entry.hash)
+    changed = digest(text.encode()) != entry.hash
     projects.set_draft(database, revision.project_id, path, draft if changed else None)
+
+
+def _tidy(text: str) -> str:
+    # A paste from Windows must not turn a script's first line into "#!/bin/sh\r".
+    return storable(text.replace("\r\n", "\n"))
 
 
 def save_drafts(database: Database, latest: Revision, *, overwrite: bool = False) -> Revision:

@@ -2,11 +2,12 @@
 
 from ..llm import describe_providers, resolve_choice
 from ..sandbox import sandbox_problem
-from .blocking import build, resume, verify
+from .blocking import Interrupted, build, resume, verify
 from .facade import ProjectView, Runs, open_runs
 from .request import Request
 
 __all__ = [
+    "Interrupted",
     "ProjectView",
     "Request",
     "Runs",

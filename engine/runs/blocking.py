@@ -10,10 +10,10 @@ from pathlib import Path
 from pydantic import JsonValue
 
 from ..core.cancel import CancelToken
-from ..core.errors import InputError
+from ..core.errors import Cancelled, InputError
 from ..core.events import Event, EventKind, Notify
 from ..core.outcome import Outcome
-from ..core.settings import load_settings
+from ..core.settings import full_path, load_settings
 from ..pipeline.folders import verify_folder
 from .facade import Runs, open_runs
 from .request import Request
@@ -21,42 +21,63 @@ from .request import Request
 OnEvent = Callable[[Event], object]
 
 
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C, passed on once the job has stopped in order."""
+
+    def __init__(self, outcome: Outcome) -> None:
+        self.outcome = outcome
+
+
 def build(request: Request, output: Path, on_event: OnEvent) -> Outcome:
-    output = output.expanduser().absolute()
-    with open_runs() as runs:
-        return _see_through(runs, runs.start(request, output).id, output, on_event)
+    return _see_through(lambda runs: runs.start(request, full_path(output)).id, output, on_event)
 
 
 def resume(request: Request, output: Path, on_event: OnEvent) -> Outcome:
     """Go on with the named project's newest run. If that has finished, only write it out."""
-    if request.name is None:
-        raise InputError("Say which project to resume, with --name. `repowright list` shows them.")
-    with open_runs() as runs:
+
+    def go_on(runs: Runs) -> str:
+        if request.name is None:
+            raise InputError(
+                "Say which project to resume, with --name. `repowright list` has them."
+            )
         run = runs.named(request.name).run
         runs.resume(run.id, request)
-        return _see_through(runs, run.id, output.expanduser().absolute(), on_event)
+        return run.id
+
+    return _see_through(go_on, output, on_event)
 
 
 def verify(folder: Path, on_event: OnEvent) -> Outcome:
-    folder, cancel = folder.expanduser().absolute(), CancelToken()
-    # In a thread, so that Ctrl-C lands here and the sandbox is wound down in order.
-    with ThreadPoolExecutor(1) as pool:
+    def job(cancel: CancelToken) -> Outcome:
         try:
-            job = pool.submit(verify_folder, folder, load_settings(), _direct(on_event), cancel)
-            return job.result()
+            return verify_folder(full_path(folder), load_settings(), _direct(on_event), cancel)
+        except Cancelled:
+            return Outcome(state="cancelled", verdict=None, directory=full_path(folder))
+
+    return _interruptibly(job)
+
+
+def _see_through(begin: Callable[[Runs], str], output: Path, on_event: OnEvent) -> Outcome:
+    notify = _direct(on_event)
+
+    def job(cancel: CancelToken) -> Outcome:
+        with open_runs() as runs:
+            run = runs.wait(begin(runs), on_event, cancel)
+            return runs.hand_over(run, full_path(output), lambda text: notify("notice", text))
+
+    return _interruptibly(job)
+
+
+def _interruptibly(job: Callable[[CancelToken], Outcome]) -> Outcome:
+    """In a thread, because Ctrl-C in the middle of a transaction would leave the store locked."""
+    cancel = CancelToken()
+    with ThreadPoolExecutor(1) as pool:
+        pending = pool.submit(job, cancel)
+        try:
+            return pending.result()
         except KeyboardInterrupt:
             cancel.cancel()
-            return Outcome(state="cancelled", verdict=None, directory=folder)
-
-
-def _see_through(runs: Runs, run_id: str, output: Path, on_event: OnEvent) -> Outcome:
-    try:
-        run = runs.wait(run_id, on_event)
-    except KeyboardInterrupt:
-        runs.cancel(run_id)
-        run = runs.run(run_id)
-    notify = _direct(on_event)
-    return runs.hand_over(run, output, lambda text: notify("notice", text))
+            raise Interrupted(pending.result()) from None
 
 
 def _direct(on_event: OnEvent) -> Notify:

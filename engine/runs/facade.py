@@ -4,10 +4,12 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..core.brief import checked_name
+from ..core.cancel import CancelToken
 from ..core.errors import ConflictError, InputError, NotFoundError
 from ..core.events import Event
 from ..core.frozen import Frozen
@@ -84,6 +86,7 @@ class Runs:
             job="blueprint" if given else "design",
             brief=accepted.brief,
             choice=accepted.choice,
+            operator=request.operator,
             caps=caps,
             worker=worker.id,
             sealed_key=keys.seal(self.settings, accepted.key),
@@ -91,6 +94,12 @@ class Runs:
         )
         worker.submit(run)
         return run
+
+    def unsent_description(self) -> str:
+        return projects.get_unsent(self._database, self._owner)
+
+    def keep_unsent_description(self, text: str) -> None:
+        projects.set_unsent(self._database, self._owner, text)
 
     def check_again(self, run_id: str) -> Run:
         """Check the newest revision of the run's project."""
@@ -116,12 +125,14 @@ class Runs:
     def resume(self, run_id: str, request: Request) -> None:
         """Only the request's model, key and caps count. A live or finished run is left as it is."""
         run = self.run(run_id)
-        if run.state == "done" or (run.active and self._worker().is_held(run)):
+        if run.finished or (run.active and self._worker().is_held(run)):
             return
         choice, sealed = run.choice, runs.sealed_key(self._database, run.id)
         wanted = amended(run.choice, request.choice)
+        # The environment's key must not follow an address that a visitor typed.
+        operator = request.operator and (run.operator or request.choice.base_url is not None)
         if run.needs_model and (wanted != choice or request.key or not sealed):
-            choice, key = model_for(request, wanted)
+            choice, key = model_for(replace(request, operator=operator), wanted)
             sealed = keys.seal(self.settings, key)
         caps, worker = caps_for(request, run.caps), self._worker()
         following = runs.reopen(
@@ -140,10 +151,14 @@ class Runs:
     def events(self, run_id: str, after: int = 0) -> list[Event]:
         return journal.read(self._database, self.run(run_id).id, after)
 
-    def wait(self, run_id: str, on_event: Callable[[Event], object]) -> Run:
+    def wait(
+        self, run_id: str, on_event: Callable[[Event], object], cancel: CancelToken | None = None
+    ) -> Run:
         """Hand over each event until the run stops. If its process dies, go on with it here."""
         cursor, looked = 0, time.monotonic()
         while True:
+            if cancel and cancel.cancelled:
+                self.cancel(run_id)
             run = self.run(run_id)
             for event in journal.read(self._database, run_id, cursor):
                 cursor = event.number
@@ -160,7 +175,7 @@ class Runs:
         return self._views([project])[0]
 
     def named(self, name: str) -> ProjectView:
-        views = self._views([projects.named(self._database, self._owner, name)])
+        views = self._views([projects.named(self._database, self._owner, checked_name(name))])
         if not views:
             raise NotFoundError(f"The project {name!r} has no run. Build it first.")
         return views[0]
@@ -187,8 +202,8 @@ class Runs:
     def drafts(self, revision_id: str) -> dict[str, Draft]:
         return projects.get_drafts(self._database, self._revision(revision_id).project_id)
 
-    def keep_draft(self, revision_id: str, path: str, text: str) -> None:
-        editing.keep_draft(self._database, self._revision(revision_id), path, text)
+    def keep_draft(self, revision_id: str, path: str, text: str, seen: str | None = None) -> None:
+        editing.keep_draft(self._database, self._revision(revision_id), path, text, seen)
 
     def discard_draft(self, revision_id: str, path: str) -> None:
         projects.set_draft(self._database, self._revision(revision_id).project_id, path, None)
@@ -215,6 +230,12 @@ class Runs:
             destination = folder.Destination(output, project.name)
             if kept := folder.write(destination, self.zip(run.revision_id)):
                 on_notice(f"The earlier folder had been used or changed, and is now {kept}.")
+            latest = projects.latest_revision(self._database, project.id)
+            if latest and latest.id != run.revision_id:
+                on_notice(
+                    "This is the revision that was checked. Later edits are saved in the "
+                    "dashboard: download them there."
+                )
         return Outcome(
             run=run.id,
             name=project.name,
@@ -245,7 +266,12 @@ class Runs:
                 folder.check_destination(folder.Destination(output, name))
             created = projects.create(database, self._owner, name, kind)
             project = created or projects.named(database, self._owner, name)
-            if not request.rebuild and projects.latest_revision(database, project.id):
+            latest = projects.latest_revision(database, project.id)
+            if latest and latest.tree != latest.frame:
+                raise ConflictError(
+                    f"The project {name} has edits that a build would bury. Choose another name."
+                )
+            if latest and not request.rebuild:
                 raise ConflictError(
                     f"There is a project named {name} already. Choose another name."
                 )

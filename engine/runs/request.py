@@ -7,7 +7,7 @@ from pydantic import SecretStr, ValidationError
 
 from ..core.brief import MAX_BLUEPRINT_BYTES, Brief, checked_description, suggested_name
 from ..core.errors import InputError
-from ..core.models import Caps, ModelChoice
+from ..core.models import MAX_CAP, Caps, ModelChoice
 from ..llm import environment_key, resolve_choice
 
 
@@ -83,7 +83,9 @@ def caps_for(request: Request, default: Caps) -> Caps:
             cost_usd=default.cost_usd if cost is None else cost,
         )
     except ValidationError:
-        raise InputError("The caps on tokens and cost must be greater than zero.") from None
+        raise InputError(
+            f"A cap on tokens or cost must be above 0 and at most {MAX_CAP:,}."
+        ) from None
 
 
 def _contents(blueprint: Path | tuple[str, bytes]) -> tuple[str, bytes]:

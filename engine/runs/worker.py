@@ -51,6 +51,14 @@ class Worker:
         self._beating.start()
 
     def submit(self, run: Run) -> None:
+        try:
+            self._enqueue(run)
+        except Exception:
+            # Left as it is, the run would count as waiting for as long as this process lives.
+            runs.stop(self._database, run, "paused", "The run could not be queued. Resume it.")
+            raise
+
+    def _enqueue(self, run: Run) -> None:
         earlier = (_workflow_id(run.id, attempt) for attempt in range(run.attempt - 1, 0, -1))
         last = next((found for found in earlier if DBOS.get_workflow_status(found)), None)
         if last is None:

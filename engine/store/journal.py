@@ -7,6 +7,7 @@ from sqlalchemy import Connection, func, insert, select, update
 
 from ..core.events import Event, EventKind
 from ..core.models import Usage
+from ..core.text import storable
 from ..core.tree import digest
 from . import blobs
 from .database import Database
@@ -28,11 +29,15 @@ def append(
     if connection.scalar(select(events.c.number).where(own, events.c.key == key)):
         return
     number = (connection.scalar(select(func.max(events.c.number)).where(own)) or 0) + 1
-    # PostgreSQL refuses NUL, and no database takes a lone surrogate.
-    storable = text.replace("\0", "").encode(errors="replace").decode()
     connection.execute(
         insert(events).values(
-            run_id=run_id, number=number, key=key, at=now(), kind=kind, text=storable, data=data
+            run_id=run_id,
+            number=number,
+            key=key,
+            at=now(),
+            kind=kind,
+            text=storable(text),
+            data=data,
         )
     )
 

@@ -10,8 +10,9 @@ from sqlalchemy.exc import IntegrityError
 from ..core.brief import Kind
 from ..core.errors import ConflictError, NotFoundError
 from ..core.records import Draft, Project, Revision
+from ..core.text import storable
 from .database import Database
-from .tables import drafts, now, projects, revisions
+from .tables import drafts, now, projects, revisions, unsent
 
 
 def new_id() -> str:
@@ -145,3 +146,14 @@ def set_draft(database: Database, project_id: str, path: str, draft: Draft | Non
         )
         if draft:
             connection.execute(insert(drafts).values(project_id=project_id, **draft.model_dump()))
+
+
+def get_unsent(database: Database, owner: str) -> str:
+    with database.read() as connection:
+        return connection.scalar(select(unsent.c.text).where(unsent.c.owner == owner)) or ""
+
+
+def set_unsent(database: Database, owner: str, text: str) -> None:
+    with database.write() as connection:
+        connection.execute(delete(unsent).where(unsent.c.owner == owner))
+        connection.execute(insert(unsent).values(owner=owner, text=storable(text)))

@@ -15,6 +15,7 @@ from ..core.errors import Cancelled, ConflictError, NotFoundError
 from ..core.models import Caps, ModelChoice, Usage
 from ..core.records import ACTIVE, Job, Project, Run, RunState, Shot
 from ..core.report import Report
+from ..core.text import storable
 from . import journal, projects
 from .database import Database
 from .tables import events, now, runs
@@ -31,6 +32,7 @@ def create(
     choice: ModelChoice,
     caps: Caps,
     worker: str,
+    operator: bool = False,
     sealed_key: str | None = None,
     blueprint: str | None = None,
     revision_id: str | None = None,
@@ -46,6 +48,7 @@ def create(
                 brief=brief.model_dump(),
                 blueprint=blueprint,
                 choice=choice.model_dump(),
+                operator=operator,
                 caps=caps.model_dump(),
                 sealed_key=sealed_key,
                 state="queued",
@@ -129,7 +132,15 @@ def stop(
         if stored.active and stored.attempt == run.attempt:
             clock = {"active_since": None, "earlier_seconds": stored.seconds}
             text = error or state.capitalize()
-            _move(connection, stored, state, text, error=error, sealed_key=None, **clock)
+            _move(
+                connection,
+                stored,
+                state,
+                text,
+                error=error and storable(error),
+                sealed_key=None,
+                **clock,
+            )
 
 
 def reopen(
@@ -157,7 +168,7 @@ def _next_attempt(database: Database, run: Run, text: str, **values: Any) -> Run
     with database.write() as connection:
         projects.lock(connection, run.project_id)
         stored = _locked(connection, run.id)
-        if (stored.attempt, stored.active) != (run.attempt, run.active) or stored.state == "done":
+        if (stored.attempt, stored.active) != (run.attempt, run.active) or stored.finished:
             return None
         if not stored.active:
             _refuse_if_busy(connection, run.project_id)

@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 
 from sqlalchemy import (
     JSON,
+    Boolean,
     Column,
     DateTime,
     Dialect,
@@ -83,6 +84,13 @@ drafts = Table(
     Column("base", Text, nullable=False),
 )
 
+unsent = Table(
+    "unsent_descriptions",
+    metadata,
+    Column("owner", Text, primary_key=True),
+    Column("text", Text, nullable=False),
+)
+
 runs = Table(
     "runs",
     metadata,
@@ -92,6 +100,7 @@ runs = Table(
     Column("brief", JSON, nullable=False),
     Column("blueprint", Text),
     Column("choice", JSON, nullable=False),
+    Column("operator", Boolean, nullable=False),
     Column("caps", JSON, nullable=False),
     Column("sealed_key", Text),
     Column("state", Text, nullable=False, index=True),

@@ -35,7 +35,8 @@ def show_checks(run: Run | None) -> None:
     if run is None or run.report is None:
         st.markdown("This revision has not been checked.")
         return
-    st.caption("Each check ran in a sandbox, on exactly the files that are in the ZIP.")
+    if all(check.status != "skipped" for check in run.report.checks):
+        st.caption("Each check ran in a sandbox, on exactly the files that are in the ZIP.")
     for check in run.report.checks:
         detail = (
             "not run" if check.status == "skipped" else f"{check.status} in {check.seconds:.1f} s"

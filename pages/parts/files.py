@@ -1,6 +1,8 @@
 """The editor. What is typed goes to the store as a draft, and Save makes a revision of them."""
 
+import secrets
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
 import streamlit as st
 from streamlit_ace import st_ace
@@ -27,24 +29,29 @@ _LANGUAGES = {
 }
 
 
+class _Editor(NamedTuple):
+    key: str
+    revision_id: str
+    path: str
+    opened_with: str
+    stored: str
+    """Its text as the store last had it."""
+    problem: InputError | None = None
+
+
 def keep_typing(runs: Runs) -> None:
     """Store what the last editor sent, even if this rerun has moved on to another file or tab."""
-    if "editor" not in st.session_state:
+    editor: _Editor | None = st.session_state.get("editor")
+    typed = st.session_state.get(editor.key) if editor else None
+    if editor is None or typed is None or typed == editor.stored:
         return
-    key, revision_id, path, stored = st.session_state["editor"]
-    typed = st.session_state.get(key)
-    if typed is None or typed == stored:
-        return
+    seen = None if st.session_state.get("keep-mine") else editor.stored
     try:
-        runs.keep_draft(revision_id, path, typed)
+        runs.keep_draft(editor.revision_id, editor.path, typed, seen)
     except InputError as error:
-        st.toast(plain(str(error)), icon=":material/error:")
-    st.session_state["editor"] = (key, revision_id, path, typed)
-
-
-def close_editor() -> None:
-    """The next editor starts from the store again."""
-    st.session_state.pop("editor", None)
+        st.session_state["editor"] = editor._replace(problem=error)
+    else:
+        st.session_state["editor"] = editor._replace(stored=typed, problem=None)
 
 
 def show(runs: Runs, revision_id: str) -> None:
@@ -76,7 +83,11 @@ def show(runs: Runs, revision_id: str) -> None:
         except UnicodeDecodeError:
             st.markdown("This file is not text. It is in the ZIP.")
         else:
-            _show_editor(revision_id, path, text, simple=simple)
+            editor = _open_editor(revision_id, path, text, simple=simple)
+            if editor.problem:
+                with problems:
+                    _show_problem(editor)
+            _show_editor(editor, simple=simple)
 
 
 def _save(runs: Runs, revision_id: str, *, clicked: bool) -> None:
@@ -94,18 +105,38 @@ def _save(runs: Runs, revision_id: str, *, clicked: bool) -> None:
 
 
 def _reload_editor() -> None:
-    close_editor()
+    st.session_state.pop("editor", None)
     st.rerun()
 
 
-def _show_editor(revision_id: str, path: str, text: str, *, simple: bool) -> None:
-    # Under one key the editor would keep, and send back, the text that it was first given.
-    prefix = f"editor-{simple}-{revision_id}-{path}-"
-    if not st.session_state.get("editor", ("",))[0].startswith(prefix):
-        serial = st.session_state["editor-serial"] = st.session_state.get("editor-serial", 0) + 1
-        st.session_state["editor"] = (f"{prefix}{serial}", revision_id, path, text)
-        st.session_state["editor-opened-with"] = text
-    key, first_text = st.session_state["editor"][0], st.session_state["editor-opened-with"]
+def _show_problem(editor: _Editor) -> None:
+    st.error(f"What you typed is not stored. {plain(str(editor.problem))}")
+    if isinstance(editor.problem, ConflictError):
+        with st.container(horizontal=True):
+            st.button("Keep mine", key="keep-mine")
+            if st.button("Load the other tab's"):
+                _reload_editor()
+
+
+def _open_editor(revision_id: str, path: str, text: str, *, simple: bool) -> _Editor:
+    """Under one key the editor would keep, and send back, the text that it was first given."""
+    editor: _Editor | None = st.session_state.get("editor")
+    # Streamlit forgets the key of an editor that has been off the screen.
+    if (
+        editor
+        and editor.key in st.session_state
+        and editor.key.startswith(f"editor-{simple}")
+        and editor.path == path
+        and (editor.revision_id == revision_id or editor.problem)
+    ):
+        return editor
+    key = f"editor-{simple}-{secrets.token_hex(4)}"
+    st.session_state["editor"] = editor = _Editor(key, revision_id, path, text, text)
+    return editor
+
+
+def _show_editor(editor: _Editor, *, simple: bool) -> None:
+    key, path, first_text = editor.key, editor.path, editor.opened_with
     if simple:
         with st.container(key="plain-editor"):
             st.text_area("Text", first_text, _HEIGHT, key=key, label_visibility="collapsed")

@@ -53,14 +53,15 @@ def model_settings(caps: Caps) -> Request:
                 key=f"url-{chosen}",
                 persist_state="session",
             )
-        request = key_and_caps(provider, caps, "new")
+        request = key_and_caps(provider, caps, "new", key_field="new")
     if chosen == "builtin":
         st.info(_SMALL_MODEL, icon=":material/info:")
     choice = ModelChoice(provider=chosen, model=model or None, base_url=base_url or None)
     return replace(request, choice=choice)
 
 
-def key_and_caps(provider: ProviderInfo, caps: Caps, form: str) -> Request:
+def key_and_caps(provider: ProviderInfo, caps: Caps, form: str, key_field: str) -> Request:
+    """Forms with the same `key_field` share the key that was typed."""
     key = None
     if provider.key_variable:
         key = st.text_input(
@@ -69,7 +70,7 @@ def key_and_caps(provider: ProviderInfo, caps: Caps, form: str) -> Request:
             autocomplete="off",
             placeholder=f"Taken from {provider.key_variable}" if provider.key_is_set else None,
             help="Used for your runs only. It is stored encrypted while one is going, then erased.",
-            key=f"key-{provider.id}",
+            key=f"key-{provider.id}-{key_field}",
             persist_state="session",
         )
     left, right = st.columns(2)

@@ -18,8 +18,13 @@ _EXAMPLES = {
 }
 
 
-def _use_example(text: str) -> None:
+def _keep_description(runs: Runs) -> None:
+    runs.keep_unsent_description(st.session_state["description"])
+
+
+def _use_example(runs: Runs, text: str) -> None:
     st.session_state["description"] = text
+    _keep_description(runs)
 
 
 def show(runs: Runs) -> None:
@@ -28,18 +33,20 @@ def show(runs: Runs) -> None:
         "Describe a web app. Repowright designs it, writes it, runs it to check that it works, "
         "and gives you the code."
     )
+    st.session_state.setdefault("description", runs.unsent_description())
     description = st.text_area(
         "Description",
         height=150,
         placeholder="Who uses it, what do they keep track of, and what can they do?",
         label_visibility="collapsed",
         key="description",
-        persist_state="session",
+        on_change=_keep_description,
+        args=(runs,),
     )
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.caption("Try one:", width="content")
         for label, text in _EXAMPLES.items():
-            st.button(label, on_click=_use_example, args=(text,), size="small")
+            st.button(label, on_click=_use_example, args=(runs, text), size="small")
     action = st.container()
     request = model_settings(runs.default_caps)
     if problem := sandbox_problem(runs.settings):
@@ -66,6 +73,8 @@ def show(runs: Runs) -> None:
         except InputError as error:
             action.error(plain(str(error)))
         else:
+            runs.keep_unsent_description("")
+            st.session_state["last-started"] = run.id
             links.open_run(run.id)
 
 

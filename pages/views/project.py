@@ -5,6 +5,7 @@ from functools import partial
 import streamlit as st
 
 from engine.core.errors import InputError, NotFoundError
+from engine.core.records import Run
 from engine.core.wording import VERDICT_MEANINGS, duration, reasons_skipped, spending
 from engine.runs import ProjectView, Request, Runs, describe_providers, open_runs
 from pages.parts import evidence, files, links, live
@@ -34,7 +35,7 @@ def show(runs: Runs) -> None:
         if view.run.active:
             live.show(runs, view)
             return
-        if view.run.state == "done":
+        if view.run.finished:
             _show_verdict(runs, view)
         else:
             _show_stopped(runs, view)
@@ -71,12 +72,7 @@ def _show_header(runs: Runs, view: ProjectView) -> None:
 
 def _show_verdict(runs: Runs, view: ProjectView) -> None:
     run = view.run
-    if run.error:
-        st.error(plain(run.error), title="It could not be built")
-        if st.button("Change something and try again", type="primary"):
-            st.session_state["description"] = view.build.brief.description
-            st.switch_page(links.DESCRIBE)
-    elif view.status == "edited" and view.revision:
+    if view.status == "edited" and view.revision:
         st.warning(
             f"Your edits are saved as revision {view.revision.number}, which is not checked yet."
         )
@@ -104,20 +100,35 @@ def _check_button(runs: Runs, view: ProjectView) -> None:
 
 def _show_stopped(runs: Runs, view: ProjectView) -> None:
     run = view.run
-    reason = plain(run.error) if run.error else "The run was cancelled."
-    st.warning(f"{reason} What was finished is kept, and is not paid for again.")
-    request = Request()
-    if run.needs_model:
-        provider = next(p for p in describe_providers() if p.id == run.choice.provider)
-        with st.expander("Model settings", expanded=run.state == "paused", icon=":material/tune:"):
-            request = key_and_caps(provider, run.caps, run.id)
-    if st.button("Resume", type="primary", icon=":material/play_arrow:"):
+    if run.state == "done":
+        st.error(plain(run.error or ""), title="It could not be built")
+    else:
+        reason = plain(run.error) if run.error else "The run was cancelled."
+        st.warning(f"{reason} What was finished is kept, and is not paid for again.")
+    request = _key_and_caps_for(run) if run.needs_model else Request()
+    with st.container(horizontal=True):
+        label = "Try again" if run.state == "done" else "Resume"
+        resume = st.button(label, type="primary", icon=":material/play_arrow:")
+        if run.needs_model and st.button("Change the description or the model"):
+            runs.keep_unsent_description(run.brief.description)
+            st.switch_page(links.DESCRIBE)
+    if resume:
         try:
             runs.resume(run.id, request)
         except InputError as error:
             st.error(plain(str(error)))
         else:
             st.rerun()
+
+
+def _key_and_caps_for(run: Run) -> Request:
+    provider = next(p for p in describe_providers() if p.id == run.choice.provider)
+    url = run.choice.base_url
+    # The key in the first form is filled in only if it was typed for this run's address.
+    same_address = url is None or st.session_state.get("last-started") == run.id
+    with st.expander("Model settings", expanded=bool(run.error), icon=":material/tune:"):
+        st.text(" · ".join(filter(None, [provider.label, run.choice.model, url])))
+        return key_and_caps(provider, run.caps, run.id, "new" if same_address else run.id)
 
 
 def _show_tabs(runs: Runs, view: ProjectView, revision_id: str) -> None:
@@ -139,8 +150,6 @@ def _show_tabs(runs: Runs, view: ProjectView, revision_id: str) -> None:
     if code.open:
         with code:
             files.show(runs, revision_id)
-    else:
-        files.close_editor()
     if run_it.open:
         with run_it:
             evidence.show_commands(view.project.name, shown.report)

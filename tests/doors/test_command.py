@@ -50,7 +50,9 @@ def sandbox_processes(process):
         (["build", "x", "--colour"], "--colour"),
         (["build", "x", "--provider", "openai"], "OPENAI_API_KEY"),
         (["build", "--resume", "--name", "nothing"], "no project named"),
-        (["verify", "nowhere"], "not a folder"),
+        (["build", "--resume", "--name", "caf\udce9"], "cannot name a project"),
+        (["build", "x", "--max-cost", "inf", "--blueprint", JOB_BOARD], "must be above 0"),
+        (["verify", "~nobody-at-all/x"], "not a folder"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -113,6 +115,16 @@ def test_ctrl_c_cancels_with_status_4():
         cli.send_signal(signal.SIGINT)
         result = json.loads(cli.communicate()[0])
     assert (cli.returncode, result["state"], result["zip"]) == (4, "cancelled", None)
+
+
+def test_a_signal_as_the_run_is_stored_leaves_it_cancelled_not_stranded():
+    with open_runs() as runs, StandIn(Say(DESIGN, delay=300)) as server:
+        with started(*build_with(server), "--output", "my apps") as cli:
+            until(lambda: runs.history(1))
+            cli.terminate()
+            hint = cli.communicate(timeout=90)[0]
+        assert (cli.returncode, runs.named("shelf").run.state) == (4, "cancelled")
+    assert "build --name shelf --output 'my apps' --resume" in hint
 
 
 def test_a_run_survives_cancel_and_kill_and_pays_once():

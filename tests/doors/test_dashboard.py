@@ -102,6 +102,11 @@ def test_from_a_description_to_an_edited_zip(page):
         page.get_by_role("button", name="Build it").click()
         expect(page.get_by_text("The description is empty")).to_be_visible()
 
+        page.get_by_role("button", name="Job board").click()
+        expect(page.get_by_label("Description")).to_have_value(re.compile("candidates apply"))
+        page.reload()
+        expect(page.get_by_label("Description")).to_have_value(re.compile("candidates apply"))
+
         describe(page, url, server, "a reading list")
         expect(page.get_by_text("Design the app")).to_be_visible()
         page.reload()
@@ -124,6 +129,10 @@ def test_from_a_description_to_an_edited_zip(page):
         page.get_by_role("button", name=".gitignore").click()
         expect(editor(page).locator(".ace_content")).to_contain_text("node_modules")
         page.get_by_role("button", name="README.md").click()
+        expect(editor(page).locator(".ace_content")).to_contain_text("000 001")
+        page.get_by_role("link", name="History").click()
+        expect(page.get_by_role("button", name="Open")).to_be_visible()
+        page.go_back()
         expect(editor(page).locator(".ace_content")).to_contain_text("000 001")
         page.reload()
         expect(editor(page).locator(".ace_content")).to_contain_text("000 001")

@@ -76,6 +76,27 @@ def test_a_wrong_key_fails_the_run_with_no_project(runs):
     assert "key" in run.error
 
 
+def test_a_mistyped_key_does_not_cost_the_replies_that_were_paid_for(runs):
+    with StandIn("not a design", Fail(401), DESIGN) as server:
+        run = finish(runs, runs.start(asking(server)))
+        assert (run.verdict, run.usage.calls) == ("failed", 1)
+        runs.resume(run.id, Request(key=SecretStr(KEY)))
+        run = finish(runs, run)
+    assert (run.verdict, run.error, len(server.requests)) == ("unchecked", None, 3)
+
+
+@pytest.mark.parametrize("by_operator", [False, True])
+def test_a_resume_sends_the_operators_key_only_where_the_operator_chose(
+    runs, monkeypatch, by_operator
+):
+    monkeypatch.setenv("REPOWRIGHT_API_KEY", KEY)
+    with StandIn(DESIGN) as server:
+        run = finish(runs, runs.start(asking(server, operator=by_operator, max_tokens=10)))
+        runs.resume(run.id, Request(operator=True, max_tokens=500_000))
+        finish(runs, run)
+    assert (KEY in str(server.requests[0].headers)) == by_operator
+
+
 def test_a_design_that_the_model_did_not_give_is_a_failed_run(runs):
     with StandIn("I would love to help!") as server:
         run = finish(runs, runs.start(asking(server)))
@@ -106,7 +127,12 @@ def test_a_taken_name_is_rebuilt_only_when_that_is_wanted(runs):
     with pytest.raises(InputError, match="named board already"):
         runs.start(Request(blueprint=JOB_BOARD, name="board", rebuild=False))
     finish(runs, runs.start(Request(blueprint=JOB_BOARD, name="board")))
-    assert runs.named("board").revision.number == 2
+    second = runs.named("board").revision
+    assert second.number == 2
+    runs.keep_draft(second.id, "README.md", "mine")
+    runs.save_drafts(second.id)
+    with pytest.raises(InputError, match="has edits"):
+        runs.start(Request(blueprint=JOB_BOARD, name="board"))
 
 
 def test_cancel_hangs_up_and_resume_does_not_pay_for_the_finished_call(runs):

@@ -157,3 +157,11 @@ def test_an_edit_from_a_stale_tab_is_held_back_and_kept(database, revision):
         editing.save_drafts(database, second)
     third = editing.save_drafts(database, second, overwrite=True)
     assert blobs.get_tree(database, third.tree)["a.txt"].data == b"second tab\n"
+
+
+def test_one_tab_does_not_type_over_anothers_draft(database, revision):
+    editing.keep_draft(database, revision, "a.txt", "first tab\r\n", seen="a\n")
+    with pytest.raises(ConflictError, match="another tab"):
+        editing.keep_draft(database, revision, "a.txt", "second tab\n", seen="a\n")
+    editing.keep_draft(database, revision, "a.txt", "first again\n", seen="first tab\r\n")
+    assert projects.get_drafts(database, revision.project_id)["a.txt"].text == "first again\n"

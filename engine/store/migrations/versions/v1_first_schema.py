@@ -26,6 +26,12 @@ def upgrade() -> None:
         sa.UniqueConstraint("owner", "name", name="uq_projects_owner_name"),
     )
     op.create_table(
+        "unsent_descriptions",
+        sa.Column("owner", sa.Text(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("owner", name="pk_unsent_descriptions"),
+    )
+    op.create_table(
         "workers",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("seen_at", sa.DateTime(timezone=True), nullable=False),
@@ -61,6 +67,7 @@ def upgrade() -> None:
         sa.Column("brief", sa.JSON(), nullable=False),
         sa.Column("blueprint", sa.Text(), nullable=True),
         sa.Column("choice", sa.JSON(), nullable=False),
+        sa.Column("operator", sa.Boolean(), nullable=False),
         sa.Column("caps", sa.JSON(), nullable=False),
         sa.Column("sealed_key", sa.Text(), nullable=True),
         sa.Column("state", sa.Text(), nullable=False),
