@@ -17,13 +17,16 @@ _SHORT_DESCRIPTION = 260
 
 
 def show(runs: Runs) -> None:
+    # Streamlit drops the query when a page is left, so the Back button arrives without one.
+    run_id = st.query_params.get("run") or st.session_state.get("open-run", "")
     try:
-        view = runs.view(st.query_params.get("run", ""))
+        view = runs.view(run_id)
     except NotFoundError as error:
         st.warning(plain(str(error)))
         st.page_link(links.HISTORY, label="Open the history", icon=":material/history:")
         return
-    if st.query_params["run"] != view.run.id:
+    st.session_state["open-run"] = view.run.id
+    if st.query_params.get("run") != view.run.id:
         st.query_params["run"] = view.run.id
     st.set_page_config(page_title=f"{view.project.title} · Repowright")
     files.keep_typing(runs)

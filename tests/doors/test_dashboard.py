@@ -133,6 +133,7 @@ def test_from_a_description_to_an_edited_zip(page):
         page.get_by_role("link", name="History").click()
         expect(page.get_by_role("button", name="Open")).to_be_visible()
         page.go_back()
+        page.get_by_role("tab", name="Files").click()
         expect(editor(page).locator(".ace_content")).to_contain_text("000 001")
         page.reload()
         expect(editor(page).locator(".ace_content")).to_contain_text("000 001")
