@@ -21,13 +21,13 @@ TABLES = """\
 Berth: name text, pontoon text, price money, description text
 Skipper: skipper_id text, name text, phone text, email text, stay_id text
 Stay: berth ref, skipper_id ref, date date, time datetime, status enum(booked|checked_in)
-Reviews: berth_ref text, author ref, rating money, comment text"""
+Reviews: berth_ref text, user ref, author ref, rating money, comment text"""
 LEAK = "Hive: name text, apiary ref, frames int"
+FALLBACK_SUMMARY = "Keep track of berths, skippers and stays."
 ANSWERS = {
     "Designing the tables": [TABLES],
     "Naming the app": ["Name: Safe Harbour\nTagline: Find a berth for the night."],
-    "Listing the requirements": ["- Users can book berths.\n- Users can add skippers."],
-    "Choosing the colours": ["The best colour is teal"],
+    "Listing the requirements": ["- Book berths.\n- Add skippers."],
     "Deciding who sees what": ["public"],
     "Inventing example berths": [
         '"name", "price", "pontoon"\n"Gull", 30, "North"\n"Tern", 42.5, "Pontoon 2"\n'
@@ -55,9 +55,10 @@ def designed(description=MARINA, **changes):
         "tables": "Designing the tables",
         "title": "Naming the app",
         "features": "Listing the requirements",
-        "colours": "Choosing the colours",
+        "parent": "Linking the table Mooring",
         "audience": "Deciding who sees what",
         "berths": "Inventing example berths",
+        "missing": "Looking for a missing table",
         "again": "Designing the table Mooring",
     }
     model = SmallModel(ANSWERS | {purposes[key]: value for key, value in changes.items()})
@@ -90,7 +91,7 @@ def test_the_short_notation_becomes_typed_and_linked_tables():
         ("Berths: name text, depth float, width float", "twice"),
         ("BerthSearch: query text, page int, size int", "not a kind of record"),
         ("AddBerth: query text, page int, size int", "not a kind of record"),
-        ("BerthStay: berth ref, stay ref, status enum(a|b)", "only repeats Stay"),
+        ("BerthStay: berth ref, stay ref, status enum(booked|checked_in)", "only repeats Stay"),
     ],
 )
 def test_a_table_that_is_not_one_is_left_out_and_told(extra, why):
@@ -152,12 +153,13 @@ def test_requirements_quote_the_description_and_what_the_frame_lacks_is_told():
     blueprint, _, _ = designed(
         f"{MARINA} They pay by card, and hoist flags. No charts.",
         features=[
-            "- Users can book berths.\n- Users can pay for berths.\n- Users can hoist flags.\n"
-            "- Users can export berths.\n- Users can book berths."
+            "- Book berths.\n- Pay for berths.\n- Hoist flags.\n"
+            "- Export berths.\n- Book berths.\n- Paint the pontoon green"
         ],
     )
-    (requirement,) = blueprint.requirements
-    assert (requirement.text, requirement.entities) == ("Users can book berths.", ("berth",))
+    requirement, *per_table = blueprint.requirements
+    assert [other.entities for other in per_table] == [("skipper",), ("stay",), ("review",)]
+    assert (requirement.text, requirement.entities) == ("Book berths.", ("berth",))
     assert requirement.quote == MARINA.rstrip(".")
     payment, flags = blueprint.undelivered
     assert "“They pay by card”" in payment
@@ -165,17 +167,19 @@ def test_requirements_quote_the_description_and_what_the_frame_lacks_is_told():
 
 
 @pytest.mark.parametrize(
-    ("wish", "answer", "primary", "background"),
+    ("wish", "primary", "background"),
     [
-        ("Sea green on old lace.", "The background is old lace", "#2e8b57", "#fdf5e6"),
-        ("A black page with #fc0 buttons.", "The background is black", "#ffcc00", "#000000"),
-        ("Use a purple theme.", "", "#800080", "#f8fafc"),
-        ("Use a cream background.", "", "#4f46e5", "#fffdd0"),
-        ("It is on the Red Sea.", "The best colour is teal", "#0f766e", "#f6faf9"),
+        ("Sea green on old lace.", "#2e8b57", "#fdf5e6"),
+        ("A black page with #fc0 buttons.", "#ffcc00", "#000000"),
+        ("Navy for the background; make the controls gold.", "#ffd700", "#000080"),
+        ("Green buttons on a cream background.", "#008000", "#fffdd0"),
+        ("Use a purple theme.", "#800080", "#f8fafc"),
+        ("Use a cream background.", "#4f46e5", "#fffdd0"),
+        ("It is on the Red Sea.", "#4f46e5", "#f8fafc"),
     ],
 )
-def test_the_descriptions_colours_are_used(wish, answer, primary, background):
-    theme = designed(f"{MARINA} {wish}", colours=[answer])[0].theme
+def test_the_descriptions_colours_are_used(wish, primary, background):
+    theme = designed(f"{MARINA} {wish}")[0].theme
     assert (theme.primary, theme.background) == (primary, background)
 
 
@@ -193,13 +197,13 @@ def test_demo_rows_stay_aligned_without_repeats_or_placeholders():
     assert name.examples == ("Gull", "Tern", "Skua, outer")
     assert price.examples == ("31", "42.5", "55")
     assert pontoon.examples == ("East", "", "South")
-    numbered = "\n".join(f'"Berth {n}", 30, "North"' for n in range(5))
+    numbered = "\n".join(f'"Berth {n}", "Price", "Pontoon"' for n in range(5))
     assert designed(berths=[numbered])[0].entities[0].fields[0].examples == ()
 
 
 def test_a_title_that_got_stuck_is_not_used():
     blueprint, _, _ = designed(title=["Name: Sea Sea Sea\nTagline: The sea the sea the sea."])
-    assert (blueprint.title, blueprint.summary) == ("Berths", "")
+    assert (blueprint.title, blueprint.summary) == ("Berths", FALLBACK_SUMMARY)
 
 
 @pytest.mark.parametrize("sentence", [f"{MARINA} ", "游艇码头的泊位预订。", "x"])
@@ -214,7 +218,7 @@ def test_a_long_description_is_read_in_part_and_that_is_said(sentence):
 
 @given(st.text(min_size=1).filter(str.strip))
 def test_no_description_breaks_the_interview(description):
-    blueprint, _, _ = designed(description, colours=["The best colour is teal"])
+    blueprint, _, _ = designed(description)
     assert "Berth" in shape(blueprint)
 
 
@@ -226,3 +230,37 @@ def test_every_colour_that_is_found_has_a_code(parts):
 def test_a_prompt_with_a_missing_variable_is_an_error():
     with pytest.raises(UndefinedError):
         prompt("designer/again")
+
+
+def test_a_tagline_does_not_promise_what_is_not_built():
+    blueprint, _, _ = designed(title=["Name: Quay\nTagline: Book a berth and get SMS alerts."])
+    assert blueprint.summary == FALLBACK_SUMMARY
+
+
+def test_a_kind_of_record_that_became_a_column_gets_its_table():
+    blueprint, _, _ = designed(
+        "A guide to berths, with reviews",
+        tables=["Berth: name text, depth float, review text"],
+        missing=["Review: stars int, comment text, visited date"],
+    )
+    assert shape(blueprint) == {
+        "Berth": {"Name": "text", "Depth": "number"},
+        "Review": {"Berth": "berth", "Stars": "integer", "Comment": "long_text", "Visited": "date"},
+    }
+
+
+@pytest.mark.parametrize(("answer", "links"), [("one Berth", ["berth"]), ("no other table", [])])
+def test_a_table_with_no_ties_is_asked_where_it_belongs(answer, links):
+    blueprint, _, _ = designed(
+        tables=[f"{TABLES}\nMooring: buoy text, depth float, swinging bool"],
+        parent=[f"Each Mooring belongs to {answer}"],
+    )
+    assert [field.target for field in blueprint.entities[-1].fields if field.target] == links
+
+
+def test_a_table_that_shares_only_everyday_fields_is_not_taken_for_a_copy():
+    tables = (
+        "Permit: name text, notes text, issued date, status enum(valid|expired)\n"
+        "Repair: name text, notes text, issued date, status enum(open|done)"
+    )
+    assert list(shape(designed("A marina", tables=[tables])[0])) == ["Permit", "Repair"]

@@ -129,6 +129,11 @@ def test_a_user_table_adds_to_a_profile_that_is_already_there():
     assert shape(blueprint) == {"Profile": {"Motto": "text", "Home port": "text"}}
 
 
+def test_a_user_table_with_nothing_of_its_own_leaves_no_profile():
+    users = table("User", field("Email"), field("created_at"), link("Boats", "Boat"))
+    assert shape(mended(users, table("Boat"))[0]) == {"Boat": {"Name": "text"}}
+
+
 def test_an_account_is_a_user_table_only_with_a_password():
     assert "Account" in shape(mended(table("Account", field("Balance", "money")))[0])
     login = table("Account", field("Email"), field("Password"))

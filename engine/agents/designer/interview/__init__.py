@@ -5,21 +5,22 @@ and what plain code can tell is not asked.
 """
 
 import re
+from collections.abc import Sequence
 from itertools import accumulate
 
 from ....core.events import Notify
 from ....llm import Model
 from ....stacks.webapp.blueprint import Blueprint
-from ..draft import Draft
+from ..draft import Draft, DraftEntity
 from ..mend import mend
-from ..wording import line, words
+from ..wording import line, plural, stem, words
 from . import grammars
 from .access import wants_sign_in, with_access
 from .examples import with_examples
-from .looks import ask_colours, currency_in, without_colour_wishes
+from .looks import colours_wished, currency_in, without_colour_wishes
 from .questions import Questions
 from .tables import ask_tables
-from .wishes import ask_wishes
+from .wishes import ask_wishes, passes_a_limit
 
 # In characters of English. The description is read twice, which at this length takes 20 s.
 _READABLE = 2000
@@ -38,13 +39,13 @@ def design_by_interview(description: str, model: Model, notify: Notify) -> Bluep
         )
         notify("notice", unread[0])
     questions = Questions(model, line(without_colour_wishes(start), _READABLE))
-    tables = ask_tables(questions, notify)
-    title, _, summary = questions.ask("title", grammars.TITLE, "Naming the app").partition("\n")
-    requirements, undelivered = ask_wishes(questions, description, tables)
-    primary, background = ask_colours(questions, description)
+    answer, tables = ask_tables(questions, notify)
+    requirements, undelivered = ask_wishes(questions, description, answer, tables)
+    title, _, tagline = questions.ask("title", grammars.TITLE, "Naming the app").partition("\n")
+    primary, background = colours_wished(description)
     draft = Draft(
         title=_unless_stuck(title.removeprefix("Name: ")),
-        summary=_unless_stuck(summary.removeprefix("Tagline: ")),
+        summary=_summary(_unless_stuck(tagline.removeprefix("Tagline: ")), tables),
         sign_in=wants_sign_in(description),
         currency=currency_in(description),
         primary_colour=primary,
@@ -60,6 +61,14 @@ def _unless_stuck(text: str) -> str:
     """Nothing, if the model got stuck repeating itself."""
     said = words(text)
     return text.rstrip(",-&/") if len(set(said)) >= 0.7 * len(said) else ""
+
+
+def _summary(tagline: str, tables: Sequence[DraftEntity]) -> str:
+    """The home page must not promise what is not built."""
+    if tagline and not passes_a_limit(tagline):
+        return tagline
+    *others, last = [plural(t.name).lower() for t in tables if stem(t.name) != "user"][:3]
+    return f"Keep track of {', '.join(others)}{' and ' if others else ''}{last}."
 
 
 def _readable_start(description: str) -> str:

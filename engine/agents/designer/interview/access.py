@@ -38,7 +38,7 @@ def with_access(blueprint: Blueprint, questions: Questions) -> Blueprint:
     if level == "members" and not _INTERNAL.search(gist):
         grammar = grammars.one_of(("public", "internal"))
         if (
-            questions.ask_by_example("audience", gist, grammar, "Deciding who sees what")
+            questions.ask_by_example("audience", [gist], grammar, "Deciding who sees what")
             == "public"
         ):
             levels = _levels_on_a_public_site(blueprint.entities)

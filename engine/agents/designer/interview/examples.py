@@ -12,7 +12,7 @@ from .questions import Questions
 
 _ROWS = 4
 # Each column costs a second or two.
-_COLUMNS = 9
+_COLUMNS = 11
 _COLUMNS_PER_TABLE = 3
 
 
@@ -29,45 +29,51 @@ def with_examples(blueprint: Blueprint, questions: Questions) -> Blueprint:
 
 
 def _wanted(named: NamedEntity) -> list[Field]:
-    """The label first, then what has to agree with it. The frame invents people by itself."""
+    """The label first, then what has to agree with it."""
     label = named.label_field
-    if not label or label.field.type != "text":
-        return []
     texts = [f for f in named.fields if f.field.type == "text" and f != label]
-    if any("{" in option for option in options(named, label) or ()):
-        return [f.field for f in texts if not options(named, f)][:1]
-    unknown = [f.field for f in texts if not any("{" in o for o in options(named, f) or ())]
+    unknown = [f.field for f in texts if not options(named, f)]
+    if not label or label.field.type != "text":
+        return unknown[:2]
+    # The frame fills in the names of people, and codes, by itself.
+    if not unknown and any("{" in option for option in options(named, label) or ()):
+        return []
     prices = [f.field for f in named.fields if f.field.type == "money"]
     return [label.field, *prices[:1], *unknown][:_COLUMNS_PER_TABLE]
 
 
 def _with_rows(entity: Entity, columns: list[Field], questions: Questions) -> Entity:
-    if not columns:
-        return entity
+    rows = _ask_rows(entity, columns, questions) if len(columns) > 1 else []
+    if columns and not rows:
+        columns = columns[:1]
+        rows = _ask_rows(entity, columns, questions)
+    values = {column.id: tuple(row[n] for row in rows) for n, column in enumerate(columns)}
+    fields = [f.model_copy(update={"examples": values.get(f.id, ())}) for f in entity.fields]
+    return entity.model_copy(update={"fields": tuple(fields)})
+
+
+def _ask_rows(entity: Entity, columns: list[Field], questions: Questions) -> list[list[str]]:
+    """Rows whose first values differ, or none if too few are any good."""
+    is_list = len(columns) == 1
     reply = questions.ask(
-        "rows",
-        grammars.rows(_ROWS, columns),
+        "values" if is_list else "rows",
+        grammars.values(_ROWS) if is_list else grammars.rows(_ROWS, columns),
         f"Inventing example {entity.plural.lower()}",
         count=_ROWS,
         entity=entity,
         columns=columns,
     )
-    rows = {
-        row[0]: row
-        for row in csv.reader(reply.splitlines()[1:], skipinitialspace=True)
-        if len(row) == len(columns) and not _is_placeholder(row[0], entity, columns[0])
-    }
-    if len(rows) < _ROWS - 1:
-        return entity
-    values = {
-        column.id: tuple("" if _is_placeholder(v, entity, column) else line(v) for v in given)
-        for column, given in zip(columns, zip(*rows.values(), strict=True), strict=True)
-    }
-    fields = [f.model_copy(update={"examples": values.get(f.id, ())}) for f in entity.fields]
-    return entity.model_copy(update={"fields": tuple(fields)})
+    lines = list(csv.reader(reply.splitlines(), skipinitialspace=True))
+    given = [[value] for cells in lines[:1] for value in cells] if is_list else lines[1:]
+    rows = [[_usable(value, entity) for value in row] for row in given if len(row) == len(columns)]
+    distinct = list({row[0]: row for row in rows if row[0]}.values())
+    return distinct if len(distinct) >= _ROWS - 1 else []
 
 
-def _is_placeholder(value: str, entity: Entity, field: Field) -> bool:
-    """Whether it is "Hive 1", "Name A" or the column's heading."""
-    names = "|".join(re.escape(name) for name in (entity.name, field.name))
-    return bool(re.fullmatch(rf"(?:(?:{names})\s*)+(?:\d+|[a-e])?", value, re.IGNORECASE))
+def _usable(value: str, entity: Entity) -> str:
+    """Nothing for "Hive 1", a column's heading, or a value that the grammar cut short."""
+    names = "|".join(re.escape(name) for name in (entity.name, *(f.name for f in entity.fields)))
+    placeholder = rf"(?:(?:{names}|example) ?)+(?:\d+|[a-e])?"
+    if re.fullmatch(placeholder, value, re.IGNORECASE) or len(value) >= grammars.LONGEST_VALUE:
+        return ""
+    return line(re.sub(rf"^(?:{placeholder}:|\d\.) ", "", value, flags=re.IGNORECASE))

@@ -1,4 +1,7 @@
-"""GBNF grammars for a small model's answers. Every repetition is bounded, so each answer ends."""
+"""GBNF grammars for a small model's answers. Every repetition is bounded, so each answer ends.
+
+A list may end in a line break. Denied one at its bound, the model pads the last line instead.
+"""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -6,11 +9,14 @@ from collections.abc import Iterable, Sequence
 from ....stacks.webapp.blueprint import Field
 
 _WORD = "word ::= [A-Za-zÀ-ÿ0-9&] [A-Za-zÀ-ÿ0-9',/-]{0,23}"
-# No field starts with "passw": accounts are built in, and the model would repeat it to the end.
+LONGEST_VALUE = 80
+_TEXT = rf'''text ::= "\"" [A-ZÀ-Þ0-9] [A-Za-zÀ-ÿ0-9 .,:&'/-]{{1,{LONGEST_VALUE - 1}}} "\""'''
+# No field is a password: accounts are built in, and the model would repeat it to the bound.
 _FIELDS = r"""
 fields ::= field (", " field){2,7}
 field ::= start ("_" [a-zà-ÿ] rest){0,2} " " type
-start ::= ([a-oq-zà-ÿ] | "p" [b-zà-ÿ] | "pa" [a-rt-z] | "pas" [a-rt-z] | "pass" [aeip]) rest
+start ::= ([a-oq-zà-ÿ] | "p" [b-zà-ÿ] | "pa" [a-rt-z] | "pas" [a-rt-z] | pass) rest
+pass ::= "pass" ([aei] | "po")
 rest ::= [a-zà-ÿ]{0,14}
 type ::= "long"? "text" | "int" | "float" | "money" | "bool" | "date" "time"? | "ref" | enum
 enum ::= "enum(" option ("|" option){1,5} ")"
@@ -18,7 +24,7 @@ option ::= [A-Za-zÀ-ÿ0-9] [A-Za-zÀ-ÿ0-9 _-]{0,19}
 """
 
 TITLE = rf"""
-root ::= "Name: " [A-Z0-9] word (" " word){{0,3}} "\nTagline: " [A-Z] word (" " word){{2,17}} "."
+root ::= "Name: " [A-Z0-9] word (" " word){{0,6}} "\nTagline: " [A-Z] word (" " word){{2,27}} "."
 {_WORD}
 """
 
@@ -26,21 +32,27 @@ root ::= "Name: " [A-Z0-9] word (" " word){{0,3}} "\nTagline: " [A-Z] word (" " 
 def tables(most: int) -> str:
     """One table a line: `Hive: name text, apiary ref, status enum(active|empty)`."""
     return rf"""
-root ::= table ("\n" table){{0,{most - 1}}}
+root ::= table ("\n" table){{0,{most - 1}}} "\n"?
 table ::= [A-Z] [a-zà-ÿ]{{1,15}} ([A-Z] [a-zà-ÿ]{{1,15}}){{0,2}} ": " fields
 {_FIELDS}"""
 
 
-def table(name: str) -> str:
-    return f"root ::= {_literal(f'{name}: ')} fields{_FIELDS}"
+def table(names: Iterable[str]) -> str:
+    """One table, which has one of these names."""
+    choice = " | ".join(_literal(name.title().replace(" ", "")) for name in names)
+    return f'root ::= ({choice}) ": " fields{_FIELDS}'
 
 
 def features(most: int) -> str:
     return rf"""
-root ::= feature ("\n" feature){{0,{most - 1}}}
-feature ::= "- Users can" (" " word){{1,19}} "."
+root ::= feature ("\n" feature){{0,{most - 1}}} "\n"?
+feature ::= "- " [A-Z] [a-z]{{1,15}} (" " word){{1,27}} "."?
 {_WORD}
 """
+
+
+def values(count: int) -> str:
+    return f'root ::= text (", " text){{{count - 1}}}\n{_TEXT}'
 
 
 def rows(count: int, columns: Sequence[Field]) -> str:
@@ -50,7 +62,7 @@ def rows(count: int, columns: Sequence[Field]) -> str:
     return rf"""
 root ::= {_literal(headings)} ("\n" row){{{count}}}
 row ::= {row}
-text ::= "\"" [A-ZÀ-Þ0-9] [A-Za-zÀ-ÿ0-9 .,&'/-]{{1,59}} "\""
+{_TEXT}
 number ::= [1-9] [0-9]{{0,6}} ("." [0-9]{{1,2}})?
 """
 

@@ -1,19 +1,13 @@
-"""Colours and currency: those that the description spells, or else fitting ones."""
+"""The colours and the currency that a description spells.
+
+A small model is not asked: it mixes up which colour is the background.
+"""
 
 import re
 
 from ..colours import colours_in, lightness
 from ..wording import sentences
-from .questions import Questions
 
-_PALETTE = {
-    "blue": ("#1d4ed8", "#f8fafc"),
-    "teal": ("#0f766e", "#f6faf9"),
-    "green": ("#15803d", "#f7faf7"),
-    "purple": ("#6d28d9", "#faf9fe"),
-    "orange": ("#c2410c", "#fdfaf6"),
-    "red": ("#be123c", "#fdf9f9"),
-}
 _ABOUT_LOOKS = re.compile(
     r"colou?r|background|theme|style|button|accent|palette|scheme|\bpage|\bui\b|\bmake it\b|#",
     re.IGNORECASE,
@@ -29,21 +23,20 @@ _CURRENCIES = {
     "AUD": r"\baud\b|\baustralian dollars?\b",
     "BRL": r"\bbrl\b|\breais\b",
 }
-_PURPOSE = "Choosing the colours"
-_PALE = 0.8
+_BACKGROUND = re.compile(r"background|backdrop|\bpages?\b", re.IGNORECASE)
+_PALE = 0.7
 
 
-def ask_colours(questions: Questions, description: str) -> tuple[str, str]:
+def colours_wished(description: str) -> tuple[str, str]:
     """The primary colour and the background. An empty one takes the default."""
-    wish = " ".join(filter(_is_about_colours, sentences(description)))[:400]
-    named = colours_in(wish)[:6]
-    if not named:
-        return _PALETTE[questions.pick("palette", "The best colour is ", _PALETTE, _PURPOSE)]
-    if len(named) == 1:
-        is_background = lightness(named[0]) > _PALE or "background" in wish.lower()
-        return ("", named[0]) if is_background else (named[0], "")
-    background = questions.pick("background", "The background is ", named, _PURPOSE, wish=wish)
-    return min((colour for colour in named if colour != background), key=lightness), background
+    wish = " ".join(filter(_is_about_colours, sentences(description)))
+    named = colours_in(wish)
+    clauses = re.split(r"[.,;:]|\b(?:and|with|while|but)\b", wish)
+    behind = colours_in(", ".join(filter(_BACKGROUND.search, clauses)))
+    pale = [colour for colour in named if lightness(colour) > _PALE]
+    background = max(behind or pale, key=lightness, default="")
+    others = [colour for colour in named if colour != background]
+    return min(others, key=lightness, default=""), background
 
 
 def without_colour_wishes(description: str) -> str:

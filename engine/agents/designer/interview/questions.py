@@ -1,11 +1,10 @@
 """Asking a small model about one description."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ....llm import Message, Model
 from ...prompts import prompt
-from . import grammars
 
 # Far above the usual answer. The grammars are what ends one.
 _MAX_TOKENS = 1200
@@ -25,25 +24,22 @@ class Questions:
         ]
         return self.model.ask(messages, purpose=purpose, max_tokens=_MAX_TOKENS, grammar=grammar)
 
-    def pick(
-        self, template: str, lead: str, answers: Iterable[str], purpose: str, /, **context: object
-    ) -> str:
-        grammar = grammars.one_of(answers, lead)
-        return self.ask(template, grammar, purpose, **context).removeprefix(lead)
-
     def ask_by_example(
-        self, template: str, case: str, grammar: str, purpose: str, attempt: int = 0
+        self, template: str, turns: Sequence[str], grammar: str, purpose: str, attempt: int = 0
     ) -> str:
         """Apart from the other questions, whose answers the examples' subjects would seep into."""
-        instruction, *turns = worked_examples(template)
-        messages = [
-            Message(role="system", text=instruction),
-            *(Message(role="assistant" if n % 2 else "user", text=t) for n, t in enumerate(turns)),
-            Message(role="user", text=case),
+        instruction, *examples = worked_examples(template)
+        messages = [Message(role="system", text=instruction)] + [
+            Message(role="assistant" if number % 2 else "user", text=text)
+            for number, text in enumerate([*examples, *turns])
         ]
         return self.model.ask(
             messages, purpose=purpose, max_tokens=_MAX_TOKENS, grammar=grammar, attempt=attempt
         )
+
+    def ask_about_tables(self, grammar: str, purpose: str, *turns: str, attempt: int = 0) -> str:
+        case = f"App: {self.description}"
+        return self.ask_by_example("tables", [case, *turns], grammar, purpose, attempt)
 
 
 def worked_examples(template: str) -> list[str]:

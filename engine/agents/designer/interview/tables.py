@@ -1,9 +1,11 @@
 """Gets tables from a small model, and sifts out what it writes once it has run out of ideas."""
 
 import re
+from collections.abc import Sequence
 
 from ....core.errors import ReplyError
 from ....core.events import Notify
+from ...prompts import prompt
 from ..draft import DraftEntity, DraftField
 from ..wording import label, singular, stem, stems, words
 from . import grammars
@@ -11,8 +13,17 @@ from .questions import Questions, worked_examples
 
 _ATTEMPTS = 3
 _SECOND_LOOKS = 2
+_FEW = 3
+# What follows a plural noun, and seldom a verb.
+_PLURAL = re.compile(r"\b([a-z]{3,14}(?<![sui])s)(?=[,.:;]|$| (?:and|or|with)\b)", re.IGNORECASE)
+_NOT_RECORDS = stems(
+    "account button colour color detail dollar euro feature function functionality other page "
+    "requirement thing user"
+)
 # A table whose name ends in one of these is a part of the screen, and one that starts so a deed.
-_SCREENS = stems("app chart dashboard filter graph home login preview search statistics theme view")
+_SCREENS = stems(
+    "analytics app chart dashboard filter graph home login preview search statistics theme view"
+)
 _DEEDS = frozenset({"add", "browse", "create", "delete", "edit", "manage", "start", "update"})
 # How a name ends, the types that a small model then gives wrongly, and the right one. Its notation
 # has no email, phone or url: with fewer types to pick from, it picks better.
@@ -36,24 +47,25 @@ _IN_WORDS = {
 }
 
 
-def ask_tables(questions: Questions, notify: Notify) -> tuple[DraftEntity, ...]:
+def ask_tables(questions: Questions, notify: Notify) -> tuple[str, tuple[DraftEntity, ...]]:
+    """The model's own answer, for questions that follow on from it, and the sifted tables."""
     # A small model seldom stops by itself, and a short description gives it less to go on.
-    most = 5 if len(questions.description) < 200 else 7
+    grammar = grammars.tables(5 if len(questions.description) < 200 else 7)
     for attempt in range(_ATTEMPTS):
-        reply = _ask(questions, grammars.tables(most), "Designing the tables", attempt)
+        reply = questions.ask_about_tables(grammar, "Designing the tables", attempt=attempt)
         tables = _sift(read_tables(reply), questions.description, notify)
-        if any(stem(table.name) != "user" for table in tables):
-            tables = _second_look(tables, questions)
-            return tuple(_settled(table, tables, notify) for table in tables)
+        if _count(tables):
+            tables = _with_missing(_second_look(tables, questions), questions)
+            tables = _with_parents(tables, questions, reply)
+            return reply, tuple(_settled(table, tables, notify) for table in tables)
     raise ReplyError(
         f"{questions.model.name} found nothing to store for this description in {_ATTEMPTS} "
         "tries. Say, in English, what the app keeps records of, or choose a stronger model."
     )
 
 
-def _ask(questions: Questions, grammar: str, purpose: str, attempt: int = 0) -> str:
-    case = f"App: {questions.description}"
-    return questions.ask_by_example("tables", case, grammar, purpose, attempt)
+def _count(tables: list[DraftEntity]) -> int:
+    return sum(stem(table.name) != "user" for table in tables)
 
 
 def read_tables(reply: str) -> list[DraftEntity]:
@@ -106,10 +118,14 @@ def _is_leak(table: DraftEntity, example: DraftEntity) -> bool:
 
 
 def _echoed(table: DraftEntity, earlier: list[DraftEntity]) -> DraftEntity | None:
-    """The earlier table that already has nearly all of this one's fields."""
-    own = _columns(table) - {stem(table.name)}
+    """The earlier table that already has nearly all of this one's fields, options included."""
+
+    def marks(of: DraftEntity) -> set[tuple[str, ...]]:
+        return {(stem(field.name.removesuffix("_id")), *field.choices) for field in of.fields}
+
+    own = marks(table)
     for other in earlier:
-        if 5 * len(own & {*_columns(other), stem(other.name)}) >= 4 * len(own):
+        if 5 * len(own & {*marks(other), (stem(other.name),)}) >= 4 * len(own):
             return other
     return None
 
@@ -119,18 +135,75 @@ def _second_look(tables: list[DraftEntity], questions: Questions) -> list[DraftE
     poor = [
         index
         for index, table in enumerate(tables)
-        if _columns(table).isdisjoint({"email", "phone"})
-        and (len(table.fields) < 3 or _echoed(table, tables[:index]))
+        if not _is_person(table) and (len(table.fields) < 3 or _echoed(table, tables[:index]))
     ]
     result = list(tables)
     for index in poor[:_SECOND_LOOKS]:
         table = tables[index]
-        grammar = grammars.table(table.name.title().replace(" ", ""))
-        reply = _ask(questions, grammar, f"Designing the table {table.name}")
+        grammar = grammars.table([table.name])
+        reply = questions.ask_about_tables(grammar, f"Designing the table {table.name}")
         links = [field for field in table.fields if field.type == "ref"]
         fields = {f.name: f for f in (*_read_fields(reply.partition(": ")[2]), *links)}
         result[index] = table.but(fields=tuple(fields.values()))
     return result
+
+
+def _with_missing(tables: list[DraftEntity], questions: Questions) -> list[DraftEntity]:
+    """Where nearly all went into one table, offers the description's plural nouns as others."""
+    nouns = dict.fromkeys(singular(noun.lower()) for noun in _PLURAL.findall(questions.description))
+    result = list(tables)
+    for _ in range(_FEW - _count(tables)):
+        taken = stems(" ".join(table.name for table in result)) | _SCREENS | _NOT_RECORDS
+        if not (open_ := [noun for noun in nouns if stem(noun) not in taken]):
+            break
+        reply = questions.ask_about_tables(grammars.table(open_), "Looking for a missing table")
+        for table in read_tables(reply):
+            main = next(other for other in result if stem(other.name) != "user")
+            # What had been a column of the main table belongs to one of its rows.
+            if stem(table.name) in _columns(main) and stem(main.name) not in _columns(table):
+                link = DraftField(name="_".join(words(main.name)), type="ref")
+                table = table.but(fields=(link, *table.fields))
+            result.append(table)
+    return result
+
+
+def _links(table: DraftEntity, tables: Sequence[DraftEntity]) -> list[DraftField]:
+    others = {stem(other.name) for other in tables} - {"user", stem(table.name)}
+    return [
+        field
+        for field in table.fields
+        if stem(name := field.name.removesuffix("_id")) in others
+        and name == singular(name)
+        and (field.type == "ref" or name != field.name)
+    ]
+
+
+def _with_parents(
+    tables: list[DraftEntity], questions: Questions, answer: str
+) -> list[DraftEntity]:
+    """Asks where a table belongs if nothing ties it to the others. People stand on their own."""
+    linked = {stem(f.name.removesuffix("_id")) for t in tables for f in _links(t, tables)}
+    result = list(tables)
+    for index, table in enumerate(tables):
+        parents = [other.name for other in tables[:index] if stem(other.name) != "user"]
+        is_tied = _links(table, tables) or stem(table.name) in {*linked, "user"}
+        if is_tied or _is_person(table) or not parents:
+            continue
+        lead = f"Each {table.name} belongs to "
+        reply = questions.ask_about_tables(
+            grammars.one_of([*(f"one {parent}" for parent in parents), "no other table"], lead),
+            f"Linking the table {table.name}",
+            answer,
+            prompt("designer/small/parent", table=table.name),
+        )
+        if (parent := reply.removeprefix(f"{lead}one ")) in parents:
+            link = DraftField(name="_".join(words(parent)), type="ref")
+            result[index] = table.but(fields=(table.fields[0], link, *table.fields[1:]))
+    return result
+
+
+def _is_person(table: DraftEntity) -> bool:
+    return not _columns(table).isdisjoint({"email", "phone"})
 
 
 def _settled(table: DraftEntity, tables: list[DraftEntity], notify: Notify) -> DraftEntity:
@@ -143,17 +216,19 @@ def _settled(table: DraftEntity, tables: list[DraftEntity], notify: Notify) -> D
         for field in table.fields
         if stem(field.name.removesuffix("_id")) not in mirrored
     ]
+    mine = [field for field in fields if field.name in ("user", "user_id")]
+    if mine and stem(table.name) != "user":
+        fields = [field for field in fields if field not in mine]
+        notify("mend", f"Left out “User” in {table.name}: the app records who adds each row.")
     names = [field.name for field in fields]
     if "date" in names and "time" in names:
         fields = [f.but(type="datetime") if f.name == "date" else f for f in fields]
         del fields[names.index("time")]
         notify("mend", f"“Date” in {table.name} also holds the time, so “Time” was left out.")
-    known = {stem(other.name) for other in tables} - {"user"}
     first = next((f for f in fields if not f.name.endswith("id") or f.type == "ref"), None)
+    essential = [first, *_links(table.but(fields=tuple(fields)), tables)[:1]]
     for index, field in enumerate(fields):
-        is_link = field.type == "ref" and stem(field.target) in known
-        is_first_link = is_link and not any(other.type == "ref" for other in fields[:index])
-        if field == first or is_first_link or field.name in ("name", "title", "status"):
+        if field in essential or field.name in ("name", "title", "status"):
             fields[index] = field.but(required=True)
     return table.but(fields=tuple(fields))
 

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Sequence
 
+from ...prompts import prompt
 from ..draft import DraftEntity, DraftRequirement
-from ..wording import line, stems
+from ..wording import line, plural, stem, stems
 from . import grammars
 from .questions import Questions
 
@@ -12,7 +13,7 @@ from .questions import Questions
 # They change only the report, never the design.
 _LIMITS = {
     "There is no game to play, only records about it": r"game ?play|play(ing)? (\w+ ){0,3}games?"
-    r"|multiplayer|puzzle|arcade|game (app|site|website)",
+    r"|multiplayer|puzzle|arcade|(?<!board )(?<!video )game(?= app| site| website|$)",
     "No money is moved; payments can only be recorded": r"pay|payments?|checkout|stripe|paypal",
     "There are no charts or computed reports, only lists": r"charts?|graphs?|analytics|analysis"
     r"|statistics|visuali[sz]\w+|dashboards?",
@@ -41,31 +42,42 @@ _QUOTE_LENGTH = 160
 
 
 def ask_wishes(
-    questions: Questions, description: str, tables: Sequence[DraftEntity]
+    questions: Questions, description: str, answer: str, tables: Sequence[DraftEntity]
 ) -> tuple[tuple[DraftRequirement, ...], tuple[str, ...]]:
-    """The requirements, and the sentences of `undelivered`."""
-    grammar = grammars.features(4 if len(questions.description) < 200 else 6)
-    reply = questions.ask("features", grammar, "Listing the requirements")
-    features = dict.fromkeys(row.strip("-., ") for row in reply.splitlines())
+    """The requirements, and the sentences of `undelivered`. `answer` is the model's tables."""
+    grammar = grammars.features(3 if len(questions.description) < 200 else 6)
+    question = prompt("designer/small/features")
+    reply = questions.ask_about_tables(grammar, "Listing the requirements", answer, question)
     clauses = _clauses(description)
     requirements, undelivered = [], _limits_met(clauses)
-    for feature in features:
-        quote = _best_quote(feature, clauses)
-        entities = _tables_named(feature, tables)
-        if _limits_met([feature]):
-            continue  # told above if the description asks for it, and otherwise made up
+    for feature in dict.fromkeys(row.strip("-., ") for row in reply.splitlines()):
+        quote, entities = _best_quote(feature, clauses), _tables_named(feature, tables)
+        # With no quote the model made it up, and one that passes a limit is told above.
+        if not quote or passes_a_limit(feature):
+            continue
         if entities or _ACCOUNTS.search(feature):
             requirements.append(
                 DraftRequirement(text=f"{feature}.", quote=quote, entities=entities)
             )
-        elif quote:
+        elif not _tables_named(quote, tables):
             undelivered.append(f"No table was designed for “{quote}”.")
-    if not any(requirement.quote for requirement in requirements):
-        undelivered.append(
-            "The design could not be tied to the description's words. Anything in it beyond "
-            "lists, forms and sign-in is not built."
+    served = {name for requirement in requirements for name in requirement.entities}
+    requirements += [
+        DraftRequirement(
+            text=f"Add, find, change and delete {plural(table.name).lower()}.",
+            quote=_best_quote(table.name, clauses),
+            entities=(table.name,),
         )
+        for table in tables
+        if table.name not in served and stem(table.name) != "user"
+    ]
+    if not any(requirement.quote for requirement in requirements):
+        undelivered.append("Anything else that goes beyond lists, forms and sign-in is not built.")
     return tuple(requirements), tuple(undelivered)
+
+
+def passes_a_limit(text: str) -> bool:
+    return bool(_limits_met([text]))
 
 
 def _clauses(description: str) -> list[str]:
@@ -78,28 +90,39 @@ def _limits_met(clauses: Sequence[str]) -> list[str]:
     for limit, cues in _LIMITS.items():
         pattern = re.compile(rf"(?<!\bno )(?<!\bwithout )\b(?:{cues})\b", re.IGNORECASE)
         if found := next(filter(None, map(pattern.search, clauses)), None):
-            before = found.string[: found.start()].split()[-4:]
-            after = found.string[found.end() :].split(" ")[:4]
-            quote = " ".join([*before, found[0]]) + " ".join(after)
-            met.append(f"{limit} (“{line(quote, _QUOTE_LENGTH)}”).")
+            met.append(f"{limit} (“{_around(found)}”).")
     return met
+
+
+def _around(found: re.Match[str]) -> str:
+    """The clause that holds the match or, if that is long, the words on either side of it."""
+    if len(found.string) <= _QUOTE_LENGTH:
+        return found.string
+    before = found.string[: found.start()].split(" ")[-6:]
+    after = found.string[found.end() :].split(" ")[:6]
+    return line(" ".join(before) + found[0] + " ".join(after), _QUOTE_LENGTH)
 
 
 def _best_quote(feature: str, clauses: Sequence[str]) -> str:
     """The shortest clause with the most of the feature's words, if it has half of them."""
-    wanted = stems(feature) - _FILLER
+    wanted = _roots(feature)
     short = [clause for clause in clauses if len(clause) <= _QUOTE_LENGTH]
-    best = max(short, key=lambda clause: (len(wanted & stems(clause)), -len(clause)), default="")
-    return best if 2 * len(wanted & stems(best)) >= max(len(wanted), 1) else ""
+    best = max(short, key=lambda clause: (len(wanted & _roots(clause)), -len(clause)), default="")
+    return best if 2 * len(wanted & _roots(best)) >= max(len(wanted), 1) else ""
 
 
 def _tables_named(feature: str, tables: Sequence[DraftEntity]) -> tuple[str, ...]:
-    """By the start of words, so that "harvesting" also finds Harvest."""
-    starts = {word[:5] for word in stems(feature) - _FILLER}
+    """Those that it names in full; failing that in part, or by one of their fields."""
+    said = _roots(feature)
+    named = [table.name for table in tables if said >= _roots(table.name) != set()]
+    hinted = [
+        table.name
+        for table in tables
+        if any(said & _roots(name) for name in (table.name, *(f.name for f in table.fields)))
+    ]
+    return tuple(named or hinted)
 
-    def mentions(name: str) -> bool:
-        return any(word[:5] in starts for word in stems(name))
 
-    return tuple(table.name for table in tables if mentions(table.name)) or tuple(
-        table.name for table in tables if any(mentions(field.name) for field in table.fields)
-    )
+def _roots(text: str) -> set[str]:
+    """The telling words, cut so that "harvesting" and "harvests" are the same."""
+    return {re.sub(r"(?<=...)(ing|ed|e|y)$", "", word)[:6] for word in stems(text) - _FILLER}

@@ -6,13 +6,16 @@ from typing import get_args
 from ....stacks.webapp.blueprint import Access
 from ..draft import Draft, DraftEntity, DraftField
 from ..wording import folded, stem
+from .fields import is_supplied
 from .steps import ACCOUNTS, Note, each_field, find_entity, place
 
 _USER_TABLES = frozenset({"user", "useraccount", "appuser", "registereduser"})
 # An Account may as well be a customer's or a bank's. A password settles it.
 _USER_TABLES_IF_PASSWORD = frozenset({"account", "login", "authentication", "registration"})
-_PASSWORD = re.compile(r"(hashed|encrypted|confirm|user)?(password|passwd)(hash|digest|salt)?")
-_ACCOUNT_FIELD = re.compile(r"(user|full|first|last|display)?name|email(address)?|(user)?(id)?")
+_PASSWORD = re.compile(r"(hashed|encrypted|confirm|user)?pass(word|wd|phrase)(hash|digest|salt)?")
+_ACCOUNT_FIELD = re.compile(
+    r"(user|full|first|last|display)?name|email(address)?|(user)?id|user|isadmin|profile"
+)
 
 
 def fold_user_tables(draft: Draft, note: Note) -> Draft:
@@ -58,10 +61,13 @@ def _is_user_table(entity: DraftEntity) -> bool:
 
 
 def _fold(draft: Draft, users: DraftEntity, note: Note) -> Draft:
+    # A list of someone's rows needs no field, since each row knows its creator.
+    lists = {folded(entity.plural) for entity in draft.entities}
     rest = tuple(
         field
         for field in users.fields
-        if not _is_password(field) and not _ACCOUNT_FIELD.fullmatch(folded(field.name))
+        if not (_is_password(field) or is_supplied(field) or folded(field.name) in lists)
+        and not _ACCOUNT_FIELD.fullmatch(folded(field.name))
     )
     entities = [entity for entity in draft.entities if entity.name != users.name]
     text = f"The app has its own accounts and passwords, which replace the table {users.name}."

@@ -54,12 +54,16 @@ def drop_supplied_fields(draft: Draft, note: Note) -> Draft:
         name = folded(field.name)
         # As text, an "Employee ID" is a badge number that people type, and so it stays.
         own_key = name == f"{folded(entity.name)}id" and field.type in ("integer", "number")
-        if own_key or _SUPPLIED.fullmatch(name):
+        if own_key or is_supplied(field):
             note(f"Left out {place(entity, field)}: the app fills that in by itself.")
             return None
         return field
 
     return each_field(draft, unless_supplied)
+
+
+def is_supplied(field: DraftField) -> bool:
+    return bool(_SUPPLIED.fullmatch(folded(field.name)))
 
 
 def _with_known_type(field: DraftField, where: str, note: Note) -> DraftField:

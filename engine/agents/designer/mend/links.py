@@ -10,8 +10,8 @@ from .steps import ACCOUNTS, Note, each_field, find_entity, place
 
 _KEY_ENDING = re.compile(r"(?<=\S) (?:id|ID|Id)$")
 _PEOPLE = stems(
-    "assignee author buyer creator customer member organizer owner player receiver recipient "
-    "reviewer seller sender"
+    "assignedto assignee author buyer creator customer member organizer owner player "
+    "receiver recipient reviewer seller sender"
 )
 
 
