@@ -31,7 +31,7 @@ def label(text: str) -> str:
     name = line(text)
     if not any(char.isalnum() for char in name):
         return ""
-    if re.fullmatch(r"[a-z0-9_ ]+|\w*_\w*|(?:[a-z]{2,}|[A-Z][a-z]{2,})(?:[A-Z]\w+)+", name):
+    if re.fullmatch(r"[a-zß-ÿ0-9_ ]+|\w*_\w*|(?:[a-z]{2,}|[A-Z][a-z]{2,})(?:[A-Z]\w+)+", name):
         name = " ".join(w.upper() if w in _ACRONYMS else w for w in words(name))
         name = name[0].upper() + name[1:]
     return line(name, NAME_LENGTH)

@@ -74,6 +74,7 @@ def _usable(value: str, entity: Entity) -> str:
     """Nothing for "Hive 1", a column's heading, or a value that the grammar cut short."""
     names = "|".join(re.escape(name) for name in (entity.name, *(f.name for f in entity.fields)))
     placeholder = rf"(?:(?:{names}|example) ?)+(?:\d+|[a-e])?"
-    if re.fullmatch(placeholder, value, re.IGNORECASE) or len(value) >= grammars.LONGEST_VALUE:
+    is_cut = len(value) > grammars.LONGEST_VALUE - 10  # it may stop a token short of the bound
+    if is_cut or re.fullmatch(placeholder, value, re.IGNORECASE):
         return ""
     return line(re.sub(rf"^(?:{placeholder}:|\d\.) ", "", value, flags=re.IGNORECASE))

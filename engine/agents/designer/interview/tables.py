@@ -89,6 +89,7 @@ def _sift(tables: list[DraftEntity], description: str, notify: Notify) -> list[D
     said = stems(description)
     examples = read_tables("\n".join(worked_examples("tables")[2::2]))
     kept: list[DraftEntity] = []
+    dropped: dict[str, str] = {}
     for table in tables:
         name = words(table.name)
         is_asked_for = stems(table.name) <= said
@@ -103,7 +104,9 @@ def _sift(tables: list[DraftEntity], description: str, notify: Notify) -> list[D
         else:
             kept.append(table)
             continue
-        notify("mend", f"Left out the table {table.name}: {why}.")
+        dropped.setdefault(table.name, why)
+    for called, why in dropped.items():
+        notify("mend", f"Left out a table called {called}: {why}.")
     return kept
 
 
