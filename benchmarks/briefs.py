@@ -41,6 +41,8 @@ def build(brief: dict[str, Any], home: Path, options: list[str]) -> dict[str, An
     done = subprocess.run([*command, "--", brief["description"]], capture_output=True, check=False)
     seconds = round(time.monotonic() - began, 1)
     outcome = json.loads(done.stdout)
+    if outcome["error"]:
+        sys.stderr.buffer.write(done.stderr)
     folder = outcome["directory"]
     return {
         "brief": brief,

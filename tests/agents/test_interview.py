@@ -9,7 +9,6 @@ from jinja2 import UndefinedError
 
 from engine.agents import design
 from engine.agents.designer.colours import colours_in, to_hex
-from engine.agents.designer.interview.access import wants_sign_in
 from engine.agents.prompts import prompt
 from engine.core.errors import ReplyError
 from engine.llm import Profile
@@ -44,9 +43,11 @@ class SmallModel:
     name = "small"
     profile = Profile(window=8192, tools=False, grammar=True)
     prompts: list = field(default_factory=list)
+    grammars: dict = field(default_factory=dict)
 
     def ask(self, messages, *, purpose, max_tokens, grammar, attempt=0):
         self.prompts.append("\n".join(message.text for message in messages))
+        self.grammars[purpose] = grammar
         return self.answers.get(purpose, [""])[attempt]
 
 
@@ -57,6 +58,7 @@ def designed(description=MARINA, **changes):
         "features": "Listing the requirements",
         "parent": "Linking the table Mooring",
         "audience": "Deciding who sees what",
+        "accounts": "Deciding on sign-in",
         "berths": "Inventing example berths",
         "missing": "Looking for a missing table",
         "again": "Designing the table Mooring",
@@ -125,13 +127,22 @@ def test_a_table_that_is_asked_for_but_came_as_a_copy_is_asked_again():
     [
         (MARINA, "public", ["public", "members", "private", "public"]),
         (MARINA, "internal", ["members"] * 4),
-        ("Manage a marina.", "public", ["members"] * 4),
-        ("A personal log of berths.", "public", ["private"] * 4),
+        (MARINA, "personal", ["private"] * 4),
     ],
 )
 def test_contact_details_and_dealings_are_never_public(description, audience, levels):
     blueprint, _, _ = designed(description, audience=[audience])
     assert [entity.access for entity in blueprint.entities] == levels
+
+
+@pytest.mark.parametrize(
+    ("description", "offered"),
+    [(MARINA, True), ("Manage a marina.", False), ("A personal log of berths.", False)],
+)
+def test_a_staff_tool_or_a_private_log_cannot_be_made_public(description, offered):
+    model = SmallModel(ANSWERS)
+    design(description, model, Journal())
+    assert ("public" in model.grammars["Deciding who sees what"]) is offered
 
 
 @pytest.mark.parametrize(
@@ -145,8 +156,10 @@ def test_contact_details_and_dealings_are_never_public(description, audience, le
         ("Berths have no roof.", True),
     ],
 )
-def test_sign_in_is_off_only_when_plainly_declined(sentence, wanted):
-    assert wants_sign_in(f"{MARINA} {sentence}") is wanted
+def test_sign_in_is_off_only_when_plainly_declined_and_the_model_agrees(sentence, wanted):
+    description = f"{MARINA} {sentence}"
+    assert designed(description, accounts=["No login."])[0].sign_in is wanted
+    assert designed(description, accounts=["Login."])[0].sign_in is True
 
 
 def test_requirements_quote_the_description_and_what_the_frame_lacks_is_told():

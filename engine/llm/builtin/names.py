@@ -6,7 +6,6 @@ from pathlib import Path
 from ...core.errors import InputError
 from .machine import GIB
 
-QUANTISATION = "Q8_0"
 FALLBACK = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 _HUB_NAME = re.compile(r"\w[\w.-]{0,95}/\w[\w.-]{0,95}(:\w{1,20})?", re.ASCII)
 
@@ -16,6 +15,13 @@ def default_model(memory: int) -> str:
     if memory >= 14 * GIB:
         return "Qwen/Qwen2.5-Coder-7B-Instruct-GGUF:Q4_K_M"
     return "Qwen/Qwen2.5-Coder-1.5B-Instruct-GGUF"
+
+
+def quantisation_of(model: str) -> str:
+    """The one that the name's tag gives, or else the default."""
+    repo, _, tag = model.partition(":")
+    # The fallback is for plain processors, where it writes half again as fast at Q4_0.
+    return tag.upper() or ("Q4_0" if repo == FALLBACK else "Q8_0")
 
 
 def is_file(model: str) -> bool:

@@ -14,7 +14,7 @@ from ...core.events import Notify
 from ...core.settings import environment
 from . import machine
 from .child import Child
-from .names import FALLBACK, QUANTISATION, checked_model, default_model, is_file
+from .names import FALLBACK, checked_model, default_model, is_file, quantisation_of
 
 _ASK_AGAIN_SECONDS = 24 * 3600
 _WRITABLE_QUANTISATIONS = ("Q8_0", "Q5_1", "Q5_0", "Q4_1", "Q4_0")
@@ -66,8 +66,8 @@ def _find_default(cache: Path, notify: Notify, cancel: CancelToken) -> tuple[str
 
 
 def _folder(model: str, cache: Path) -> Path:
-    repo, _, tag = model.partition(":")
-    return cache / "models" / f"{repo.replace('/', '--')}--{tag.upper() or QUANTISATION}"
+    repo = model.partition(":")[0]
+    return cache / "models" / f"{repo.replace('/', '--')}--{quantisation_of(model)}"
 
 
 def _cached(model: str, cache: Path) -> Path | None:
@@ -130,8 +130,8 @@ def _download(model: str, folder: Path, notify: Notify, cancel: CancelToken) -> 
         "download",
         {
             "repo": repo,
-            "quantisations": [tag] if tag else [QUANTISATION, "Q4_K_M", "Q4_0", "F16"],
-            "convertible": (tag.upper() or QUANTISATION) in _WRITABLE_QUANTISATIONS,
+            "quantisations": [tag] if tag else ["Q8_0", "Q4_K_M", "Q4_0", "F16"],
+            "convertible": quantisation_of(model) in _WRITABLE_QUANTISATIONS,
             "folder": str(folder),
         },
         {**variables, "HF_HUB_DISABLE_PROGRESS_BARS": "1", "HF_HUB_DISABLE_TELEMETRY": "1"},
@@ -169,8 +169,7 @@ def _download(model: str, folder: Path, notify: Notify, cancel: CancelToken) -> 
 
 
 def _convert(model: str, source: Path, target: Path, notify: Notify, cancel: CancelToken) -> None:
-    repo, _, tag = model.partition(":")
-    quantisation = tag.upper() or QUANTISATION
+    repo, quantisation = model.partition(":")[0], quantisation_of(model)
     child = Child(
         "convert", {"source": str(source), "target": str(target), "quantisation": quantisation}
     )

@@ -15,7 +15,7 @@ from ..draft import Draft, DraftEntity
 from ..mend import mend
 from ..wording import line, plural, stem, words
 from . import grammars
-from .access import wants_sign_in, with_access
+from .access import ask_sign_in, with_access
 from .examples import with_examples
 from .looks import colours_wished, currency_in, without_colour_wishes
 from .questions import Questions
@@ -46,7 +46,7 @@ def design_by_interview(description: str, model: Model, notify: Notify) -> Bluep
     draft = Draft(
         title=_unless_stuck(title.removeprefix("Name: ")),
         summary=_summary(_unless_stuck(tagline.removeprefix("Tagline: ")), tables),
-        sign_in=wants_sign_in(description),
+        sign_in=ask_sign_in(questions, description),
         currency=currency_in(description),
         primary_colour=primary,
         background_colour=background,

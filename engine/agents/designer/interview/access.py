@@ -1,7 +1,8 @@
 """Whether there are accounts, and who reads each table.
 
 Asked table by table, a small model opens every one to everyone, and asked about sign-in it
-always says no. So it judges only the app as a whole, and any doubt keeps data behind sign-in.
+mostly says no. So it judges only the app as a whole, and is not offered an answer that would open
+up data unless the description allows for it.
 """
 
 import re
@@ -17,31 +18,34 @@ _NO_SIGN_IN = re.compile(
     rf"(?: any| user| a| to)* {_SIGN_IN}(?:(?:,| or| and)+(?: no)? {_SIGN_IN})*\b",
     re.IGNORECASE,
 )
-_INTERNAL = re.compile(r"\b(manag|internal|staff|employee)", re.IGNORECASE)
-_PERSONAL = re.compile(
-    r"\b(private|personal (?!portfolio|blog|site|website)|my own)", re.IGNORECASE
+_NOT_FOR_EVERYONE = re.compile(
+    r"\b(manag|internal|staff|employee|private|personal (?!portfolio|blog|site|website)|my own)",
+    re.IGNORECASE,
 )
 
 
-def wants_sign_in(description: str) -> bool:
-    """False only if the description declines it, and speaks of it nowhere else."""
+def ask_sign_in(questions: Questions, description: str) -> bool:
+    """Asked only if the description seems to decline it, and speaks of it nowhere else."""
     rest, declined = _NO_SIGN_IN.subn("", description)
-    return not declined or bool(re.search(rf"\b{_SIGN_IN}\b", rest, re.IGNORECASE))
+    if not declined or re.search(rf"\b{_SIGN_IN}\b", rest, re.IGNORECASE):
+        return True
+    said = " ".join(filter(_NO_SIGN_IN.search, sentences(description)))[-300:]
+    grammar = grammars.one_of(("Login.", "No login."))
+    return questions.ask_by_example("accounts", [said], grammar, "Deciding on sign-in") == "Login."
 
 
 def with_access(blueprint: Blueprint, questions: Questions) -> Blueprint:
     if not blueprint.sign_in:
         return blueprint
     gist = sentences(questions.description)[0][:300]
-    level: Access = "private" if _PERSONAL.search(gist) else "members"
-    levels = {entity.id: level for entity in blueprint.entities}
-    if level == "members" and not _INTERNAL.search(gist):
-        grammar = grammars.one_of(("public", "internal"))
-        if (
-            questions.ask_by_example("audience", [gist], grammar, "Deciding who sees what")
-            == "public"
-        ):
-            levels = _levels_on_a_public_site(blueprint.entities)
+    offered = ("internal", "personal", *([] if _NOT_FOR_EVERYONE.search(gist) else ["public"]))
+    grammar = grammars.one_of(offered)
+    audience = questions.ask_by_example("audience", [gist], grammar, "Deciding who sees what")
+    if audience == "public":
+        levels = _levels_on_a_public_site(blueprint.entities)
+    else:
+        level: Access = "private" if audience == "personal" else "members"
+        levels = {entity.id: level for entity in blueprint.entities}
     entities = [e.model_copy(update={"access": levels[e.id]}) for e in blueprint.entities]
     return blueprint.model_copy(update={"entities": tuple(entities)})
 
