@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.product import COMMAND, scratch_home
+from engine.core.brief import checked_description
 from engine.core.errors import InputError
 from engine.core.text import decode
 
@@ -29,6 +30,10 @@ def read_briefs(path: Path) -> list[dict[str, Any]]:
         brief = value if isinstance(value, dict) else {"description": value}
         if not isinstance(brief.get("description"), str):
             raise InputError(f"{path}, line {number}, has no description.")
+        try:
+            checked_description(brief["description"])
+        except InputError as error:
+            raise InputError(f"{path}, line {number}: {error}") from None
         briefs.append(brief)
     if not briefs:
         raise InputError(f"{path} holds no descriptions.")
