@@ -13,6 +13,7 @@ from benchmarks.product import COMMAND, scratch_home
 from engine.core.brief import checked_description
 from engine.core.errors import InputError
 from engine.core.text import decode
+from engine.runs import open_runs
 
 
 def read_briefs(path: Path) -> list[dict[str, Any]]:
@@ -40,6 +41,15 @@ def read_briefs(path: Path) -> list[dict[str, Any]]:
     return briefs
 
 
+def phase_seconds(run_id: str | None) -> dict[str, float]:
+    with open_runs() as runs:
+        marks = [event for event in runs.events(run_id) if event.kind == "phase"] if run_id else []
+    return {
+        str(end.data["phase"]): round((end.at - start.at).total_seconds(), 1)
+        for start, end in zip(marks[::2], marks[1::2], strict=False)
+    }
+
+
 def build(brief: dict[str, Any], home: Path, options: list[str]) -> dict[str, Any]:
     command = [COMMAND, "build", "--json", "--output", str(home / "out"), *options]
     began = time.monotonic()
@@ -53,6 +63,7 @@ def build(brief: dict[str, Any], home: Path, options: list[str]) -> dict[str, An
         "brief": brief,
         "verdict": outcome["verdict"],
         "seconds": seconds,
+        "phases": phase_seconds(outcome["run"]),
         "error": outcome["error"],
         "failed": [check for check in outcome["checks"] if check["status"] == "failed"],
         "usage": outcome["usage"],
@@ -87,6 +98,9 @@ def main() -> None:
         "slowest_seconds": max(times),
         "median_tokens": statistics.median(tokens),
     }
+    for phase in ("design", "verify"):
+        if spent := [result["phases"][phase] for result in results if phase in result["phases"]]:
+            summary[f"median_{phase}_seconds"] = round(statistics.median(spent), 1)
     print(json.dumps(summary))
 
 
