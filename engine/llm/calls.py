@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import takewhile
 
 from pydantic import BaseModel, SecretStr
 
@@ -100,12 +101,17 @@ class _OpenModel:
             raise ValueError("A grammar is for a model whose profile has it, and with no schema.")
         self.cancel.check()
         json_schema = schema.model_json_schema() if schema else None
-        said = [message.model_dump() for message in messages]
+        said = [
+            message.model_dump(exclude_defaults=True, exclude={"fixed"}) for message in messages
+        ]
         identity = [self.choice.model_dump(), said, json_schema, grammar, attempt]
         key = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()
         if (recalled := self.ledger.recall(key)) is not None:
             return recalled
         self._connect()
+        if self.server and (fixed := list(takewhile(lambda message: message.fixed, messages))):
+            self.notify("activity", purpose, tokens=0)
+            self.server.prime(fixed, self.notify, self.cancel)
         request = Request(
             model=self.name,
             messages=tuple(messages),
@@ -124,7 +130,9 @@ class _OpenModel:
             self.model, path = find_weights(
                 self.choice.model, self.settings.cache, self.notify, self.cancel
             )
-            self.server = self.held.enter_context(shared_server(self.model, path))
+            self.server = self.held.enter_context(
+                shared_server(self.model, path, self.settings.cache)
+            )
         return self.server.address(self.notify, self.cancel)
 
     def _persist(self, key: str, wanted: Request, purpose: str) -> str:

@@ -11,6 +11,8 @@ from ..core.frozen import Frozen
 class Message(Frozen):
     role: Literal["system", "user", "assistant"]
     text: str
+    fixed: bool = False
+    """It is the same in every run, so the built-in model may keep its reading of it on disk."""
 
 
 class Profile(Frozen):

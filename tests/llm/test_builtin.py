@@ -86,7 +86,7 @@ def test_the_server_starts_late_is_shared_and_ends_when_idle(run, monkeypatch):
 def test_a_shared_prefix_is_read_once(run):
     prefix = "Remember this list. " + "apple pear plum " * 60
     _, path = find_weights(TINY, run.settings.cache, run.notify, run.cancel)
-    with server.shared_server(TINY, path) as running:
+    with server.shared_server(TINY, path, path.parent) as running:
         address = running.address(run.notify, run.cancel)
         for text in (f"{prefix} First?", "Something else.", f"{prefix} Last?"):
             request = Request(model=TINY, messages=(Message(role="user", text=text),), max_tokens=1)
@@ -133,7 +133,7 @@ def test_the_server_dies_with_a_parent_that_is_killed(run):
         "import pathlib, sys\n"
         "from engine.core.cancel import CancelToken\n"
         "from engine.llm.builtin.server import shared_server\n"
-        "with shared_server('tiny', pathlib.Path(sys.argv[1])) as server:\n"
+        "with shared_server('tiny', pathlib.Path(sys.argv[1]), pathlib.Path()) as server:\n"
         "    server.address(lambda *_: None, CancelToken())\n"
         "    print('ready', flush=True)\n"
         "    sys.stdin.read()\n"

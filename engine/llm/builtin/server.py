@@ -3,8 +3,9 @@
 import atexit
 import secrets
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 
 import psutil
@@ -12,6 +13,8 @@ from pydantic import SecretStr
 
 from ...core.cancel import CancelToken
 from ...core.events import Notify
+from ..protocol import Message
+from ..waiting import wait_for
 from ..wire import Address
 from . import machine
 from .child import Child
@@ -22,13 +25,16 @@ _SPARE_MEMORY = 2 * machine.GIB
 # By default a thread spins for milliseconds while it waits for the others. On a busy machine
 # that takes the core which they need, and makes the model about eight times slower.
 _THREAD_SETTINGS = {"GOMP_SPINCOUNT": "1000"}
+# With huge pages, the weights load in half the time.
+_MEMORY_SETTINGS = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
 
 
 class Server:
-    def __init__(self, name: str, path: Path) -> None:
+    def __init__(self, name: str, path: Path, cache: Path) -> None:
         self.users = 0
         self.timer: threading.Timer | None = None
-        self._name, self._path = name, path
+        self._name, self._path, self._cache = name, path, cache
+        self._read: set[str] = set()
         self._starting = threading.Lock()
         self._running: tuple[Child, Address] | None = None
 
@@ -45,12 +51,25 @@ class Server:
         finally:
             self._starting.release()
 
+    def prime(self, messages: Sequence[Message], notify: Notify, cancel: CancelToken) -> None:
+        """Have the server read `messages`, which start a prompt in every run, from the cache."""
+        from . import prefixes
+
+        address, name = self.address(notify, cancel), prefixes.name_of(messages)
+        if name not in self._read:
+            folder = prefixes.folder_for(self._cache, self._path)
+            wait_for(lambda: prefixes.load(address, folder, messages), cancel)
+            self._read.add(name)
+
     def stop(self) -> None:
+        self._read.clear()
         running, self._running = self._running, None
         if running:
             running[0].stop()
 
     def _start(self, cancel: CancelToken) -> tuple[Child, Address]:
+        from . import prefixes
+
         key = secrets.token_urlsafe(32)
         child = Child(
             "serve",
@@ -60,9 +79,12 @@ class Server:
                 "window": WINDOW,
                 "threads": machine.cores(),
                 "cache_mib": min(2048, machine.memory() // 10 // 2**20),
+                "prefixes": str(prefixes.folder_for(self._cache, self._path)),
             },
-            _THREAD_SETTINGS,
+            _THREAD_SETTINGS | _MEMORY_SETTINGS,
         )
+        # Importing the client takes about as long as loading the model, and the other core.
+        threading.Thread(target=import_module, args=("langchain_openai",), daemon=True).start()
         try:
             url = next(child.reports(f"Loading {self._name}", cancel))["url"]
         except BaseException:
@@ -76,9 +98,9 @@ _servers: dict[Path, Server] = {}
 
 
 @contextmanager
-def shared_server(name: str, path: Path) -> Iterator[Server]:
+def shared_server(name: str, path: Path, cache: Path) -> Iterator[Server]:
     with _lock:
-        server = _servers.setdefault(path, Server(name, path))
+        server = _servers.setdefault(path, Server(name, path, cache))
         server.users += 1
         if server.timer:
             server.timer.cancel()

@@ -29,8 +29,10 @@ class Questions:
     ) -> str:
         """Apart from the other questions, whose answers the examples' subjects would seep into."""
         instruction, *examples = worked_examples(template)
-        messages = [Message(role="system", text=instruction)] + [
-            Message(role="assistant" if number % 2 else "user", text=text)
+        messages = [Message(role="system", text=instruction, fixed=True)] + [
+            Message(
+                role="assistant" if number % 2 else "user", text=text, fixed=number < len(examples)
+            )
             for number, text in enumerate([*examples, *turns])
         ]
         return self.model.ask(

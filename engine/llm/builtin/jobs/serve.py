@@ -2,6 +2,8 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 
 import xllamacpp
 
@@ -9,7 +11,13 @@ _WARNINGS_ONLY = 2
 
 
 def run(
-    report: Callable[..., None], path: str, key: str, window: int, threads: int, cache_mib: int
+    report: Callable[..., None],
+    path: str,
+    key: str,
+    window: int,
+    threads: int,
+    cache_mib: int,
+    prefixes: str,
 ) -> None:
     params = xllamacpp.CommonParams()
     params.model.path = path
@@ -30,6 +38,9 @@ def run(
     # Below this likeness to the last prompt, earlier ones are searched. The default is so low
     # that the chat template alone can pass it.
     params.slot_prompt_similarity = 0.8
+    with suppress(OSError):  # then prompts are only read more slowly
+        Path(prefixes).mkdir(parents=True, exist_ok=True)
+        params.slot_save_path = f"{prefixes}/"
     server = xllamacpp.Server(params)
     report(url=server.listening_address)
     threading.Event().wait()
