@@ -9,7 +9,8 @@ from anyascii import anyascii
 from .errors import InputError
 from .frozen import Frozen
 
-Kind = Literal["webapp"]
+Kind = Literal["webapp", "python", "site"]
+Domain = Literal["web_gui", "cli", "game"]
 
 MAX_DESCRIPTION = 50_000
 MAX_BLUEPRINT_BYTES = 2_000_000
@@ -23,7 +24,21 @@ _FILLER = frozenset(
 
 class Brief(Frozen):
     description: str
-    kind: Kind = "webapp"
+    kind: Kind | None = "webapp"
+    """None until it has been inferred from the description."""
+    requirements: tuple[str, ...] = ()
+    """Given one by one, beside the description."""
+    domain: Domain | None = None
+    """A hint for inferring the kind."""
+    test: bool = True
+    repair_rounds: int | None = None
+    """None takes the setting."""
+
+    @property
+    def text(self) -> str:
+        """All that the user wrote, as a model reads it."""
+        listed = "".join(f"\n- {need}" for need in self.requirements)
+        return self.description + (f"\n\nRequirements:{listed}" if listed else "")
 
 
 def checked_description(text: str) -> str:

@@ -7,7 +7,7 @@ from pydantic import JsonValue
 
 from .frozen import Frozen
 
-Phase = Literal["design", "frame", "verify", "deliver"]
+Phase = Literal["design", "frame", "build", "verify", "deliver"]
 EventKind = Literal[
     "state",  # the run started, paused, resumed or ended
     "phase",  # data: phase, status ("started" or "finished")
@@ -16,6 +16,10 @@ EventKind = Literal[
     "mend",  # a slip in the design that was put right with no model
     "call",  # a finished model call; data is its Usage
     "check",  # a finished check; data is the Check
+    "kind",  # the kind was inferred; data: kind
+    "action",  # an agent did something; data: role, task, turn, tool, arguments
+    "observation",  # what came of it; data: role, task, turn, tool, output
+    "round",  # an attempt was checked; data: number (0 is the first attempt), verdict, kept
 ]
 
 

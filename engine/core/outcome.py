@@ -24,6 +24,7 @@ class Outcome(Frozen):
     checks: tuple[Check, ...] = ()
     requirements: tuple[RequirementResult, ...] = ()
     undelivered: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
     usage: Usage = Usage()
 
     def with_report(self, report: Report | None) -> "Outcome":

@@ -35,6 +35,13 @@ class RequirementResult(Frozen):
     text: str
     quote: str = ""
     status: Literal["proven", "failed", "unproven"] = "unproven"
+    tests: tuple[str, ...] = ()
+    """Its acceptance tests, as `path::name`."""
+    met_by: tuple[str, ...] = ()
+    reason: str = ""
+    """How it was proven, or why it was not, in words for someone who does not program."""
+    findings: tuple[Finding, ...] = ()
+    """What its failing tests said."""
 
 
 class Commands(Frozen):
@@ -51,6 +58,8 @@ class Report(Frozen):
     requirements: tuple[RequirementResult, ...] = ()
     undelivered: tuple[str, ...] = ()
     """Parts of the brief that the project does not do."""
+    notes: tuple[str, ...] = ()
+    """What a reader must know beside the verdict, such as a service that was only faked."""
 
     @property
     def verdict(self) -> Verdict:

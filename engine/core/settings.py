@@ -38,6 +38,8 @@ class Settings(BaseSettings):
     max_cost_usd: float = Field(default=5.0, gt=0, le=MAX_CAP)
     model_timeout: float = Field(default=600, gt=0)
     """Seconds that a model may stay silent."""
+    parallel_calls: int = Field(default=8, ge=1, le=64)
+    repair_rounds: int = Field(default=3, ge=0, le=20)
 
     @field_validator("home", "cache")
     @classmethod

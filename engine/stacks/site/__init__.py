@@ -1,0 +1,1 @@
+"""Static sites: their frame, and what can be told of their code without running it."""
