@@ -36,8 +36,8 @@ from engine.stacks.webapp.frame import render
 from engine.stacks.webapp.reading import read_blueprint
 from engine.verify import Ran, Visit, check_tree
 from engine.verify.browser import CHROMIUM_FLAGS
-from engine.verify.manifests import installable
-from engine.verify.tab import DEVICES, LOADED, MOVE
+from engine.verify.webapp.manifests import installable
+from engine.verify.webapp.tab import DEVICES, LOADED, MOVE
 
 TARGET = 2.0
 _START = Path(__file__).parents[1] / "scripts" / "start"

@@ -14,9 +14,9 @@ from engine.core.cancel import CancelToken
 from engine.core.tree import File
 from engine.sandbox import open_sandbox
 from engine.stacks.webapp.checks import LOCK_PATH, PACKAGE_PATH, REQUIREMENTS_PATHS, SETUP_PATH
-from engine.verify.manifests import installable
-from engine.verify.tools import check_install
 from engine.verify.trial import Failed, Trial
+from engine.verify.webapp.manifests import installable
+from engine.verify.webapp.tools import check_install
 
 from .conftest import frame
 

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from ...core.frozen import Frozen
 from ...core.tree import File
+from ..steps import Step
 
 BLUEPRINT_PATH = "design/blueprint.json"
 SETUP_PATH = "scripts/setup"
@@ -28,17 +28,6 @@ NODE_ADVICE = (
     "Node.js with npm is missing or too old. Install Node.js 22.12 or newer (20.19 also works), "
     "then check again."
 )
-
-
-class Step(Frozen):
-    name: str
-    title: str
-    activity: str
-    needs: tuple[str, ...] = ()
-    """It is skipped unless these passed."""
-    after: tuple[str, ...] = ()
-    """It waits for these, however they end."""
-
 
 BLUEPRINT = Step(name="blueprint", title="Its design can be read", activity="Reading the design")
 """Reported only when it fails."""

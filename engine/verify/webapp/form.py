@@ -6,15 +6,15 @@ import shlex
 
 from playwright.sync_api import Browser, Page
 
-from ..stacks.webapp.blueprint import USER
-from ..stacks.webapp.checks import DATABASE_PATH
-from ..stacks.webapp.names import NamedApp, NamedEntity, NamedField
-from .findings import ending
+from ...stacks.webapp.blueprint import USER
+from ...stacks.webapp.checks import DATABASE_PATH
+from ...stacks.webapp.names import NamedApp, NamedEntity, NamedField
+from ..findings import ending
+from ..trial import Failed, Trial
 from .pages import SUBMIT, main_entity
 from .rows import PASSWORD, Account, Row, admin, require_values, samples, some_row
 from .server import call
 from .tab import Tab, open_tab
-from .trial import Failed, Trial
 
 _READ_NEWEST = """\
 import json, sqlite3, sys

@@ -5,12 +5,12 @@ from itertools import groupby
 
 from playwright.sync_api import Browser
 
-from ..core.report import Finding
-from ..stacks.webapp.names import NamedApp, NamedEntity
-from .evidence import Device
+from ...core.report import Finding
+from ...stacks.webapp.names import NamedApp, NamedEntity
+from ..evidence import Device
+from ..trial import Failed, Trial
 from .rows import admin, some_row
 from .tab import open_tab
-from .trial import Failed, Trial
 
 SUBMIT = "main button[type=submit]"
 _NOWHERE = "/no/such/page/exists"

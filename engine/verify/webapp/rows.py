@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from ..stacks.webapp.blueprint import USER, Field
-from ..stacks.webapp.names import NamedApp, NamedEntity
+from ...stacks.webapp.blueprint import USER, Field
+from ...stacks.webapp.names import NamedApp, NamedEntity
+from ..trial import Failed, Trial
 from .server import Reply, call
-from .trial import Failed, Trial
 
 Row = dict[str, Any]
 PASSWORD = "only-for-the-checks"

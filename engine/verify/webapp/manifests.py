@@ -10,13 +10,13 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ..core.errors import InputError
-from ..core.report import Finding
-from ..core.text import decode
-from ..core.tree import File, Tree
-from ..stacks.webapp.checks import LOCK_PATH, PACKAGE_PATH, REQUIREMENTS_PATHS
-from .findings import shortened
-from .trial import Failed
+from ...core.errors import InputError
+from ...core.report import Finding
+from ...core.text import decode
+from ...core.tree import File, Tree
+from ...stacks.webapp.checks import LOCK_PATH, PACKAGE_PATH, REQUIREMENTS_PATHS
+from ..findings import shortened
+from ..trial import Failed
 
 _REQUIREMENT = re.compile(
     r"[A-Za-z0-9][\w.-]* ?(\[[\w, .-]*\])? ?"

@@ -9,11 +9,11 @@ from typing import Any
 from playwright.sync_api import Browser, ConsoleMessage, Error, Page, Request, Response
 from playwright.sync_api import TimeoutError as BrowserTimeout
 
-from ..core.report import Screenshot
-from .evidence import Device, Visit
-from .findings import shortened
+from ...core.report import Screenshot
+from ..evidence import Device, Visit
+from ..findings import shortened
+from ..trial import Failed, Trial
 from .server import ORIGIN
-from .trial import Failed, Trial
 
 DEVICES: dict[Device, dict[str, Any]] = {
     "laptop": {"viewport": {"width": 1280, "height": 800}},

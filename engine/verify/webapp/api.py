@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from ..core.report import Finding
-from ..stacks.webapp.blueprint import USER
-from ..stacks.webapp.names import NamedApp, NamedEntity
+from ...core.report import Finding
+from ...stacks.webapp.blueprint import USER
+from ...stacks.webapp.names import NamedApp, NamedEntity
+from ..trial import Failed, Trial
 from .rows import NOBODY, Account, Row, account, admin, require_values, row_in, rows_in, samples
 from .server import Reply, Unanswered, call
-from .trial import Failed, Trial
 
 _NO_SUCH_ROW = 2_000_000_000
 _BAD_VALUES: dict[str, object] = {

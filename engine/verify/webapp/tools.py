@@ -3,12 +3,12 @@
 import re
 from xml.etree import ElementTree
 
-from ..core.report import Finding
-from ..stacks.webapp import checks
-from ..stacks.webapp.frame import COMMANDS
-from .findings import ending, located, plain
+from ...core.report import Finding
+from ...stacks.webapp import checks
+from ...stacks.webapp.frame import COMMANDS
+from ..findings import ending, located, plain
+from ..trial import Failed, Skipped, Trial
 from .manifests import installable
-from .trial import Failed, Skipped, Trial
 
 _NO_NETWORK = re.compile(
     r"^.*(error sending request|dns error|tcp connect error|invalid peer certificate"

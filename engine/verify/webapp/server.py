@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from http.client import HTTPConnection, HTTPException
 from typing import Any
 
-from ..sandbox import Process
-from ..stacks.webapp.checks import PORT
-from ..stacks.webapp.frame import COMMANDS
-from .findings import crashes_in, shortened
-from .trial import Failed, Trial
+from ...sandbox import Process
+from ...stacks.webapp.checks import PORT
+from ...stacks.webapp.frame import COMMANDS
+from ..findings import crashes_in, shortened
+from ..trial import Failed, Trial
 
 ORIGIN = f"http://127.0.0.1:{PORT}"
 _MAX_BODY = 20 << 20
