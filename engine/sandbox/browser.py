@@ -1,0 +1,165 @@
+"""Chromium runs in the sandbox, beside the app. Playwright drives it from outside."""
+
+import re
+import socket
+import socketserver
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
+from typing import TYPE_CHECKING, TypeVar
+
+from ..core.cancel import CancelToken
+from ..core.errors import MissingToolError, RepowrightError
+from .protocol import Process, Sandbox
+
+if TYPE_CHECKING:
+    from playwright.sync_api import Browser
+
+# Chromium's own sandbox needs user namespaces, which ours withholds; ours is the boundary.
+CHROMIUM_FLAGS = (
+    "--headless",
+    "--no-sandbox",
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--no-startup-window",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-extensions",
+    "--disable-sync",
+    "--disable-breakpad",
+    "--hide-scrollbars",
+    "--disable-software-rasterizer",
+    "--disable-field-trial-config",
+    "--disable-component-extensions-with-background-pages",
+    # Even headless, each window would render its address bar's pop-ups, at a second apiece.
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,"
+    "InitialWebUI,WebUIReloadButton,PreloadTopChromeWebUI,SpareRendererForSitePerProcess,"
+    "BackForwardCache,Translate,OptimizationHints,MediaRouter",
+)
+_COMMAND = (
+    f"exec chromium {' '.join(CHROMIUM_FLAGS)} --remote-debugging-port=0 "
+    '--user-data-dir="$(mktemp -d)"'
+)
+_LISTENING = re.compile(r"DevTools listening on ws://127\.0\.0\.1:(\d+)(/[\w/-]+)\n")
+_ADVICE = (
+    "Install Chromium or Google Chrome (not as a snap), or set REPOWRIGHT_CHROMIUM to its "
+    "program, then check again."
+)
+_NOT_FOUND = 127
+_T = TypeVar("_T")
+
+
+class NoBrowser(MissingToolError):
+    """There is no browser to work with, through no fault of the page at hand."""
+
+    def __init__(self, message: str, output: str = "") -> None:
+        super().__init__(message)
+        self.output = output
+        """What Chromium printed, if it failed to start."""
+
+
+class BrowserFailed(Exception):
+    """The work did not succeed on this page."""
+
+
+class Chromium:
+    """Playwright belongs to the thread that starts it, so all work is sent to that thread.
+
+    It starts at once, to be ready by the time that the app is.
+    """
+
+    def __init__(self, sandbox: Sandbox, cancel: CancelToken, patience: float) -> None:
+        self._sandbox, self._cancel, self._patience = sandbox, cancel, patience
+        self._stack = ExitStack()
+        self._chromium = sandbox.spawn(_COMMAND)
+        self._thread = ThreadPoolExecutor(1, "browser")
+        self._browser = self._thread.submit(self._connect)
+
+    def use(self, work: Callable[["Browser"], _T], timeout: float) -> _T:
+        from playwright.sync_api import Error
+
+        browser = self._browser.result()
+        if self._chromium.poll():
+            raise NoBrowser("The browser did not survive an earlier check.")
+        try:
+            return self._thread.submit(work, browser).result(timeout)
+        except TimeoutError:
+            self._chromium.stop()
+            raise BrowserFailed(f"The browser was still busy after {timeout:.0f} s.") from None
+        except Error as error:
+            self._cancel.check()
+            raise BrowserFailed(error.message) from None
+
+    def close(self) -> None:
+        # With Chromium gone, whatever Playwright still waits for ends at once.
+        with suppress(RepowrightError):
+            self._chromium.stop()
+        self._thread.submit(self._stack.close)
+        self._thread.shutdown()
+
+    def _connect(self) -> "Browser":
+        port, path = _await_devtools(self._chromium, self._cancel, self._patience)
+        from playwright.sync_api import Error, sync_playwright
+
+        playwright = self._stack.enter_context(sync_playwright())
+        address = self._stack.enter_context(_relay(self._sandbox, port, path))
+        try:
+            return playwright.chromium.connect_over_cdp(address, timeout=self._patience * 1000)
+        except Error as error:
+            self._cancel.check()
+            reason = error.message.partition("\n")[0]
+            raise NoBrowser(f"The browser could not be driven ({reason}). {_ADVICE}") from None
+
+
+def _await_devtools(chromium: Process, cancel: CancelToken, patience: float) -> tuple[int, str]:
+    deadline = time.monotonic() + patience
+    while not (found := _LISTENING.search(chromium.output())):
+        ended = chromium.poll()
+        if ended and ended.exit_code == _NOT_FOUND and "not found" in ended.output:
+            raise NoBrowser(f"No browser was found. {_ADVICE}")
+        if ended or time.monotonic() > deadline:
+            raise NoBrowser(f"The browser did not start. {_ADVICE}", chromium.output())
+        cancel.sleep(0.03)
+    return int(found[1]), found[2]
+
+
+@contextmanager
+def _relay(sandbox: Sandbox, port: int, path: str) -> Iterator[str]:
+    """Playwright can only dial an address, so one on the host's loopback leads to Chromium.
+
+    Other users of the host can dial it too. Only a caller who knows Chromium's random `path` is
+    passed on.
+    """
+    greeting = f"GET {path} ".encode()
+
+    class Handler(socketserver.BaseRequestHandler):
+        def handle(self) -> None:
+            with suppress(OSError, RepowrightError):
+                if self.request.recv(len(greeting), socket.MSG_WAITALL) != greeting:
+                    return
+                with sandbox.connect(port) as inside:
+                    inside.sendall(greeting)
+                    back = threading.Thread(target=_pump, args=(inside, self.request), daemon=True)
+                    back.start()
+                    _pump(self.request, inside)
+                    back.join()
+
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Handler) as server:
+        server.daemon_threads = True
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        try:
+            yield f"ws://127.0.0.1:{server.server_address[1]}{path}"
+        finally:
+            server.shutdown()
+
+
+def _pump(source: socket.socket, sink: socket.socket) -> None:
+    with suppress(OSError):
+        sink.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        while data := source.recv(1 << 16):
+            sink.sendall(data)
+    with suppress(OSError):
+        sink.shutdown(socket.SHUT_RDWR)
