@@ -3,7 +3,7 @@
 from .calls import open_model
 from .protocol import Message, Model, Profile, ToolCall, ToolSpec, Turn
 from .providers import describe_providers, environment_key, resolve_choice
-from .wire import estimate_tokens
+from .wire import estimate_prompt, estimate_tokens
 
 __all__ = [
     "Message",
@@ -14,6 +14,7 @@ __all__ = [
     "Turn",
     "describe_providers",
     "environment_key",
+    "estimate_prompt",
     "estimate_tokens",
     "open_model",
     "resolve_choice",

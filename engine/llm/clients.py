@@ -63,8 +63,13 @@ def _openai(
             "type": "json_schema",
             "json_schema": {"name": "reply", "strict": True, "schema": strict_schema(schema)},
         }
-    if chat._use_responses_api({}):  # for the models that only this API serves
-        return chat.bind(**body, max_completion_tokens=request.max_tokens, store=False)
+    options: dict[str, Any] = {}
+    if request.tools:
+        options["tools"] = [{"type": "function", "function": t.model_dump()} for t in request.tools]
+    if chat._use_responses_api(options):  # for the models that only this API serves
+        if request.tools:  # nothing is stored there, so its reasoning must travel with the turns
+            options["include"] = ["reasoning.encrypted_content"]
+        return chat.bind(**body, **options, max_completion_tokens=request.max_tokens, store=False)
     limit = "max_completion_tokens" if genuine != dialect.other_limit_name else "max_tokens"
     body[limit] = request.max_tokens
     if address.provider == "builtin":
@@ -74,7 +79,7 @@ def _openai(
             body["grammar"] = request.grammar
     # Passed as options, the limit would be renamed, and a schema would bring in a parser that
     # loses refusals and the usage of cut-off replies.
-    return chat.bind(extra_body=body)
+    return chat.bind(**options, extra_body=body)
 
 
 def _anthropic(
@@ -84,7 +89,7 @@ def _anthropic(
     from langchain_anthropic import ChatAnthropic
 
     output = schema and {"type": "json_schema", "schema": transform_schema(strict_schema(schema))}
-    return ChatAnthropic(
+    chat = ChatAnthropic(
         model=request.model,
         base_url=address.url,
         api_key=_NO_KEY,
@@ -95,13 +100,18 @@ def _anthropic(
         max_tokens=request.max_tokens,
         output_config={"format": output} if output else None,
     )
+    tools = [
+        {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
+        for tool in request.tools
+    ]
+    return chat.bind(tools=tools) if tools else chat
 
 
 def _gemini(
     address: Address, request: Request, schema: dict[str, Any] | None, http: httpx2.AsyncClient
 ) -> Chat:
     from google.genai import Client
-    from google.genai.types import HttpOptions
+    from google.genai.types import FunctionDeclaration, HttpOptions, Tool
     from langchain_google_genai import ChatGoogleGenerativeAI
 
     chat = ChatGoogleGenerativeAI(
@@ -122,6 +132,19 @@ def _gemini(
             base_url=address.url, api_version="v1beta", httpx_async_client=http
         ),
     )
+    if request.tools:
+        # As JSON Schema: LangChain's own translation loses part of it.
+        declarations = [
+            FunctionDeclaration(
+                name=tool.name,
+                description=tool.description,
+                parameters_json_schema=tool.parameters
+                if tool.parameters.get("properties")
+                else None,
+            )
+            for tool in request.tools
+        ]
+        return chat.bind(tools=[Tool(function_declarations=declarations)])
     if not schema:
         return chat
     return chat.bind(

@@ -22,6 +22,19 @@ _FILTERED = re.compile(r"content_filter|content_policy|invalid_prompt")
 _SCHEMA = re.compile(r"schema|response.format|output.(config|format)|json mode|structured", re.I)
 _LIMIT = re.compile(r"max_?(completion_|output_?)?tokens", re.I)
 _UNSUPPORTED = re.compile(r"unsupported|not supported|unrecogni[sz]ed|unknown|not permitted", re.I)
+_NO_TOOLS = re.compile(
+    r"(not support|n't support|unsupported|unrecogni[sz]ed|unknown|that support)[^.]{0,40}"
+    r"\b(tools?|tool.(use|call|choice)\w*|function.call\w*)\b"
+    r"|\b(tools?|tool.(use|call|choice)\w*|function.call\w*)\b[^.]{0,60}"
+    r"(not (currently )?(supported|enabled|permitted|allowed|available)|unsupported)"
+    r"|enable-auto-tool-choice|--jinja|tool_use_failed"
+    # These want something back with each call that the OpenAI protocol has no place for.
+    r"|thought_signature|reasoning_content",
+    re.I,
+)
+_NO_IMAGES = re.compile(
+    r"image|\bvision|multi-?modal|content\W[^.]{0,40}(must|should) be a (valid )?string", re.I
+)
 _HINT = re.compile(
     r'(?:retry in|retry after|try again in|"retryDelay":)\s*"?((?:[\d.]+ ?[a-z]+)+)', re.I
 )
@@ -38,9 +51,15 @@ def server_name(address: Address) -> str:
 
 def adapted(fault: Fault, request: Request, dialect: Dialect) -> Dialect | None:
     """A dialect without what the server objected to. Each step gives something up, so it ends."""
+    text = fault.detail
+    if fault.status in (400, 404, 413, 415, 422, 500, 501):
+        has_images = any(message.image for message in request.messages)
+        if has_images and (fault.status in (413, 415) or _NO_IMAGES.search(text)):
+            return dialect.model_copy(update={"images": False})
+        if request.tools and _NO_TOOLS.search(text):
+            return dialect.model_copy(update={"native_tools": False})
     if fault.status not in (400, 422, 500, 501):
         return None
-    text = fault.detail
     if dialect.stream_usage and "stream_options" in text:
         return dialect.model_copy(update={"stream_usage": False})
     if request.json_schema and dialect.native_schema and _SCHEMA.search(text):

@@ -40,7 +40,10 @@ class Message(Frozen):
 class Turn(Frozen):
     message: Message
     cut_off: bool = False
-    """The output limit ended its text. It has no calls, and must be continued or thrown away."""
+    """The output limit ended its text. It has no calls, and must be continued or thrown away.
+
+    If it ended inside a call, its text is what came before that, and may be empty.
+    """
 
 
 class Profile(Frozen):

@@ -32,9 +32,13 @@ def strict_schema(schema: dict[str, Any]) -> dict[str, Any]:
 
 
 def with_schema(messages: tuple[Message, ...], schema: dict[str, Any]) -> tuple[Message, ...]:
-    """Said in the one system message, since many chat templates allow no second."""
     text = json.dumps(schema, ensure_ascii=False, separators=(",", ":"))
     rule = f"Reply with one JSON object and nothing else. It must fit this JSON Schema:\n{text}"
+    return with_rule(messages, rule)
+
+
+def with_rule(messages: tuple[Message, ...], rule: str) -> tuple[Message, ...]:
+    """Said in the one system message, since many chat templates allow no second."""
     if messages and messages[0].role == "system":
         return (Message(role="system", text=f"{messages[0].text}\n\n{rule}"), *messages[1:])
     return (Message(role="system", text=rule), *messages)

@@ -1,9 +1,14 @@
 """Prices, from the table that ships with genai-prices, and the caps."""
 
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from ..core.cancel import CancelToken
 from ..core.errors import Paused
-from ..core.models import Caps, Usage
+from ..core.models import Caps, Ledger, Usage
+from .waiting import POLL_SECONDS
 from .wire import Address
 
 if TYPE_CHECKING:
@@ -60,3 +65,37 @@ def check_caps(caps: Caps, spent: Usage, at_most: Usage) -> None:
             f"it may cost ${at_most.cost_usd:.2f}. "
             "Raise the cap (REPOWRIGHT_MAX_COST_USD) and resume."
         )
+
+
+class Budget:
+    """The caps, with what the calls in flight may yet spend set aside."""
+
+    def __init__(self, caps: Caps, ledger: Ledger, cancel: CancelToken) -> None:
+        self._caps, self._ledger, self._cancel = caps, ledger, cancel
+        self._reserved: list[Usage] = []
+        self._changed = threading.Condition()
+
+    @contextmanager
+    def reserving(self, at_most: Usage) -> Iterator[None]:
+        """Record the call inside the block. Raises Paused only if it would not fit even alone."""
+        with self._changed:
+            while not self._fits(at_most):
+                # Most calls spend a fraction of their limit, so there may be room when one ends.
+                flying = list(self._reserved)
+                while not self._changed.wait(POLL_SECONDS) and self._reserved == flying:
+                    self._cancel.check()
+            self._reserved.append(at_most)
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._reserved.remove(at_most)
+                self._changed.notify_all()
+
+    def _fits(self, at_most: Usage) -> bool:
+        spent = self._ledger.spent()
+        check_caps(self._caps, spent, at_most)
+        claims = [spent, *self._reserved, at_most]
+        cost = sum(claim.cost_usd or 0 for claim in claims) if at_most.cost_usd else 0
+        tokens = sum(claim.tokens for claim in claims)
+        return not self._reserved or (tokens <= self._caps.tokens and cost <= self._caps.cost_usd)

@@ -6,14 +6,14 @@ from collections.abc import Callable
 from contextlib import aclosing
 
 import httpx2
-from langchain_core.messages import AIMessage, AIMessageChunk, HumanMessage, SystemMessage
+from langchain_core.messages import AIMessageChunk
 from langchain_core.messages.ai import add_ai_message_chunks
 
 from .clients import api_root, chat_model
+from .messages import calls_of, converted, raw_of
 from .wire import Address, Dialect, Ending, Fault, Reply, Request
 
 _CONNECT_SECONDS = 10
-_ROLES = {"system": SystemMessage, "user": HumanMessage, "assistant": AIMessage}
 _KEY_HEADERS = {"google": "x-goog-api-key", "anthropic": "x-api-key", "azure": "api-key"}
 _PLAIN_HEADERS = {
     "host",
@@ -29,12 +29,13 @@ _PLAIN_HEADERS = {
 _ACCOUNT_HEADERS = {"openai-organization", "openai-project"}
 _ENDINGS: dict[str, Ending] = {
     "stop": "whole",
+    "tool_call": "whole",
     "length": "cut_off",
     "context_exceeded": "cut_off",
     "refusal": "refused",
     "content_filter": "refused",
 }
-_OTHER_WORDS_FOR_STOP = ("eos", "eos_token", "end_turn", "stop_sequence")
+_OTHER_WORDS_FOR_STOP = ("eos", "eos_token", "end_turn", "stop_sequence", "function_call")
 
 
 def _http_client(
@@ -75,23 +76,30 @@ async def stream_reply(
     seen: list[httpx2.Response] = []
     chunks: list[AIMessageChunk] = []
     error: Exception | None = None
+    source = f"{address.provider}/{request.model}"
     async with _http_client(address, timeout, seen) as http:
         try:
             chat = chat_model(address, request, dialect, http)
-            messages = [_ROLES[message.role](message.text) for message in request.messages]
+            messages = converted(request.messages, source)
             async with aclosing(chat.astream(messages)) as stream:  # type: ignore[type-var]
                 async for chunk in stream:
                     assert isinstance(chunk, AIMessageChunk)
                     chunks.append(chunk)
-                    on_text(chunk.text)
+                    on_text(chunk.text + "".join(c["args"] or "" for c in chunk.tool_call_chunks))
         except Exception as raised:  # each SDK has errors of its own, so the wire is judged
             error = raised
     ending = _ending(chunks)
     fault = _fault(address, error, seen, bool(chunks)) if ending == "broken" else None
-    usage = add_ai_message_chunks(*chunks).usage_metadata if chunks else None
+    whole = add_ai_message_chunks(*chunks) if chunks else None
+    usage, calls = whole.usage_metadata if whole else None, calls_of(chunks)
+    called = any(c.response_metadata.get("finish_reason") == "tool_calls" for c in chunks)
+    if ending == "whole" and request.tools and called and not calls:
+        ending = "lost_calls"
     return Reply(
         text="".join(chunk.text for chunk in chunks),
         ending=ending,
+        calls=calls,
+        raw=raw_of(whole, source) if whole else {},
         input_tokens=usage["input_tokens"] if usage else 0,
         output_tokens=usage["output_tokens"] if usage else 0,
         cached_tokens=usage.get("input_token_details", {}).get("cache_read", 0) if usage else 0,

@@ -1,18 +1,36 @@
-"""Waiting for the network in a way that a cancel can always end."""
+"""Waiting for the network, or for another thread, in a way that a cancel can always end."""
 
 import asyncio
+import contextvars
 import threading
 import time
-from collections.abc import Callable, Coroutine
-from concurrent.futures import Future, wait
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from ..core.cancel import CancelToken
 
 T = TypeVar("T")
 
-_POLL_SECONDS = 0.05
+POLL_SECONDS = 0.05
 _CLOSE_SECONDS = 1
+
+_starting = threading.Lock()
+_running: list[asyncio.AbstractEventLoop] = []
+
+
+def client_loop() -> asyncio.AbstractEventLoop:
+    """The one loop on which all clients run, side by side.
+
+    The SDKs import modules and build classes on first use, which several threads cannot safely
+    do at once.
+    """
+    with _starting:
+        if not _running:
+            loop = asyncio.new_event_loop()
+            threading.Thread(target=loop.run_forever, name="model-calls", daemon=True).start()
+            _running.append(loop)
+        return _running[0]
 
 
 def wait_for(
@@ -20,32 +38,29 @@ def wait_for(
     cancel: CancelToken,
     each_second: Callable[[], None] = lambda: None,
 ) -> T:
-    """Run `work` on a loop and thread of its own, and cancel it if the wait ends early.
+    """Run `work` on the clients' loop, and cancel it if the wait ends early.
 
     A blocking read cannot be interrupted from outside, but a task can, which closes its
-    connection. The thread keeps slow imports and name look-ups from delaying a cancel.
+    connection. The loop's thread keeps slow imports from delaying a cancel.
     """
     abandoned = threading.Event()
-    outcome: Future[T] = Future()
 
     async def supervise() -> T:
         task = asyncio.ensure_future(work())
         while not (task.done() or abandoned.is_set()):
-            await asyncio.wait([task], timeout=_POLL_SECONDS)
+            await asyncio.wait([task], timeout=POLL_SECONDS)
         task.cancel()
         return await task
 
-    def run() -> None:
-        try:
-            outcome.set_result(asyncio.run(supervise()))
-        except BaseException as error:
-            outcome.set_exception(error)
-
     cancel.check()
-    threading.Thread(target=run, name="model-call", daemon=True).start()
+    outcome = contextvars.Context().run(
+        asyncio.run_coroutine_threadsafe, supervise(), client_loop()
+    )
+    ended = threading.Event()
+    outcome.add_done_callback(lambda _: ended.set())
     try:
         ticked = time.monotonic()
-        while not wait([outcome], timeout=_POLL_SECONDS).done:
+        while not ended.wait(POLL_SECONDS):
             cancel.check()
             if time.monotonic() - ticked >= 1:
                 each_second()
@@ -53,4 +68,14 @@ def wait_for(
         return outcome.result()
     finally:
         abandoned.set()
-        wait([outcome], timeout=_CLOSE_SECONDS)
+        ended.wait(_CLOSE_SECONDS)
+
+
+@contextmanager
+def holding(lock: threading.Lock, cancel: CancelToken) -> Iterator[None]:
+    while not lock.acquire(timeout=POLL_SECONDS):
+        cancel.check()
+    try:
+        yield
+    finally:
+        lock.release()

@@ -1,5 +1,7 @@
 """One call to a model, in the terms that all providers share."""
 
+import json
+from collections.abc import Sequence
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
@@ -7,9 +9,13 @@ from pydantic import Field, SecretStr
 
 from ..core.frozen import Frozen
 from ..core.models import Provider
-from .protocol import Message
+from .protocol import Message, ToolSpec
 
-Ending = Literal["whole", "cut_off", "refused", "broken"]
+Ending = Literal["whole", "cut_off", "refused", "broken", "lost_calls"]
+"""`lost_calls`: the server says that tools were called, but sent no call that can be read."""
+
+# About what the vendors charge for a screenshot.
+_IMAGE_TOKENS = 1_500
 
 
 class Address(Frozen):
@@ -30,6 +36,8 @@ class Dialect(Frozen):
     max_output: int | None = None
     native_schema: bool = True
     stream_usage: bool = True
+    native_tools: bool = True
+    images: bool = True
 
 
 class Request(Frozen):
@@ -37,6 +45,7 @@ class Request(Frozen):
     messages: tuple[Message, ...]
     max_tokens: int
     json_schema: dict[str, Any] | None = None
+    tools: tuple[ToolSpec, ...] = ()
     grammar: str | None = None
     attempt: int = 0
 
@@ -52,9 +61,17 @@ class Fault(Frozen):
     headers: dict[str, str] = Field(default_factory=dict)
 
 
+class RawCall(Frozen):
+    id: str
+    name: str
+    arguments: str
+
+
 class Reply(Frozen):
     text: str
     ending: Ending
+    calls: tuple[RawCall, ...] = ()
+    raw: dict[str, Any] = Field(default_factory=dict)
     input_tokens: int = 0
     output_tokens: int = 0
     """Like `input_tokens`, 0 when the server reports none."""
@@ -65,3 +82,13 @@ class Reply(Frozen):
 def estimate_tokens(text: str) -> int:
     """Bytes rather than characters, since a Chinese character costs about a token."""
     return -(-len(text.encode(errors="replace")) // 4)
+
+
+def estimate_prompt(messages: Sequence[Message], tools: Sequence[ToolSpec] = ()) -> int:
+    """Tokens of a whole prompt: texts, calls, images and the tools on offer."""
+    total = sum(estimate_tokens(tool.model_dump_json()) for tool in tools)
+    for message in messages:
+        total += estimate_tokens(message.text) + 4 + (_IMAGE_TOKENS if message.image else 0)
+        for call in message.calls:
+            total += estimate_tokens(call.name + json.dumps(call.arguments, ensure_ascii=False)) + 8
+    return total

@@ -5,7 +5,7 @@ from pydantic import SecretStr
 
 from engine.core.cancel import CancelToken
 from engine.core.models import Caps, ModelChoice, Usage
-from engine.llm import Message, open_model
+from engine.llm import Message, ToolSpec, open_model
 from tests.standins import StandIn
 
 KEY = "sk-test-0123456789abcdef"
@@ -20,6 +20,20 @@ WIRES = {
     "compatible": ("compatible", "my-local-7b"),
 }
 every_wire = pytest.mark.parametrize("wire", WIRES)
+
+
+def _tool(name, description, **properties):
+    schema = {"type": "object", "properties": properties, "required": list(properties)[:1]}
+    return ToolSpec(name=name, description=description, parameters=schema)
+
+
+_TEXT = {"type": "string"}
+_RANGE = {"type": "array", "items": {"type": "integer"}, "description": "First and last."}
+TOOLS = (
+    _tool("view", "Show a file.", path=_TEXT, lines=_RANGE),
+    _tool("write", "Write a file.", path=_TEXT, text=_TEXT),
+    _tool("finish", "End the task."),
+)
 
 
 class NotedWaits(CancelToken):
@@ -83,6 +97,16 @@ class Run:
 
 def ask(model, messages=QUESTION, **options):
     return model.ask(messages, **{"purpose": "Greeting", "max_tokens": 500, **options})
+
+
+def converse(model, messages=QUESTION, **options):
+    defaults = {"purpose": "Working", "max_tokens": 500, "tools": TOOLS}
+    return model.converse(messages, **defaults | options)
+
+
+def answered(history, turn, *results):
+    pairs = zip(turn.message.calls, results, strict=True)
+    return [*history, turn.message, *(Message(role="tool", text=r, answers=c.id) for c, r in pairs)]
 
 
 def output_limit(request):

@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 import threading
+from functools import partial
 from pathlib import Path
 
 import httpx
@@ -13,12 +14,13 @@ import pytest
 from pydantic import BaseModel
 
 from engine.core.errors import Cancelled, ModelError, ReplyError
-from engine.llm import Message
+from engine.llm import Message, transport
 from engine.llm.builtin import server
 from engine.llm.builtin.weights import find_weights
 from engine.llm.transport import stream_reply
 from engine.llm.wire import Dialect, Request
-from tests.llm.conftest import KEY, ask
+from tests.llm.conftest import KEY, QUESTION, answered, ask, converse
+from tests.llm.test_threads import together
 
 TINY = "HuggingFaceTB/SmolLM2-135M-Instruct"
 CAPITAL = [Message(role="user", text="What is the capital of France? Answer in one sentence.")]
@@ -92,6 +94,60 @@ def test_a_shared_prefix_is_read_once(run):
             request = Request(model=TINY, messages=(Message(role="user", text=text),), max_tokens=1)
             reply = asyncio.run(stream_reply(address, request, Dialect(), 60, len))
     assert reply.cached_tokens > 0.9 * reply.input_tokens
+
+
+def test_a_fixed_prefix_is_kept_on_disk_for_the_next_server(run, tmp_path, monkeypatch):
+    _, path = find_weights(TINY, run.settings.cache, run.notify, run.cancel)
+    run.settings = run.settings.model_copy(update={"cache": tmp_path / "cache"})
+    examples = Message(role="system", text="Remember: " + "apple pear plum " * 40, fixed=True)
+    replies = []
+
+    async def noted(*arguments):
+        replies.append(await stream_reply(*arguments))
+        return replies[-1]
+
+    def in_a_new_server(call, question):
+        with run.open(model=str(path)) as model:
+            call(model, [examples, Message(role="user", text=question)], grammar=WORD)
+        server.stop_idle_servers()
+        assert replies[-1].cached_tokens > 0.8 * replies[-1].input_tokens
+        (kept,) = (tmp_path / "cache" / "prefixes").glob("*/*")
+        return kept, kept.stat().st_ino, kept.read_bytes()
+
+    monkeypatch.setattr(transport, "stream_reply", noted)
+    written = in_a_new_server(ask, "A secret?")
+    # Loaded, not read and saved again.
+    assert in_a_new_server(partial(converse, tools=()), "Another?") == written
+    kept, _, data = written
+    kept.write_bytes(data[:100])
+    assert in_a_new_server(ask, "Something else entirely?")[2] == data  # so no question is in it
+
+
+def test_turns_are_taken_under_a_grammar_with_tools_in_plain_text(run):
+    call = 'root ::= "<function=view><parameter=path>" [a-z]{12} "</parameter></function>"'
+    with run.open(provider="builtin", model=TINY) as model:
+        turns = [converse(model, grammar=call, attempt=attempt) for attempt in range(3)]
+        cut = converse(model, answered(QUESTION, turns[0], "Empty."), grammar=ENDLESS, max_tokens=4)
+    assert len({turn.message.calls[0].arguments["path"] for turn in turns}) > 1
+    assert cut.cut_off
+    assert cut.message.text.startswith("la")
+
+
+def test_calls_from_many_threads_queue_outside_the_time_out(run, monkeypatch):
+    flying, counts = [], []
+
+    async def counted(*arguments):
+        flying.append(None)
+        counts.append(len(flying))
+        reply = await stream_reply(*arguments)
+        flying.pop()
+        return reply
+
+    monkeypatch.setattr(transport, "stream_reply", counted)
+    with run.open(provider="builtin", model=TINY) as model:
+        words = together(lambda messages: ask(model, messages, grammar='root ::= "ok"'), 8)
+        assert len(servers()) == 1
+    assert (words, counts) == (["ok"] * 8, [1] * 8)
 
 
 def test_the_server_is_private_and_is_restarted_after_a_crash(run, monkeypatch):

@@ -45,12 +45,16 @@ class Exchange(BaseHTTPRequestHandler):
                 raise ConnectionAbortedError
 
 
+class Server(ThreadingHTTPServer):
+    request_queue_size = 128  # past the default of 5, parallel clients wait a second to connect
+
+
 class Loopback:
     """Subclasses give `handle(exchange)`."""
 
     def __enter__(self):
         self.hung_up, self.closing = threading.Event(), threading.Event()
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Exchange)
+        self._server = Server(("127.0.0.1", 0), Exchange)
         self._server.owner = self
         self.origin = f"http://127.0.0.1:{self._server.server_port}"
         threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()

@@ -1,9 +1,12 @@
 """One scripted server that speaks every provider's protocol, told apart by the path."""
 
+import itertools
 import json
 import re
 import threading
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from . import wires
 from .loopback import Loopback
@@ -17,9 +20,18 @@ _ROUTES = {
 }
 
 
+class Call(NamedTuple):
+    name: str
+    arguments: dict | str = "{}"
+    """A text is sent as it is, so it can be faulty. Gemini's protocol takes only objects."""
+    id: str | None = None
+    index: int | str = "counted"
+    """Its number in a chat completion, or "missing"."""
+
+
 @dataclass(frozen=True)
 class Say:
-    text: str
+    text: str = ""
     ending: str = "whole"
     """Or cut_off, refused, filtered, dropped (the stream just closes), error (an error event)."""
     usage: tuple[int, int] | None = (100, 20)
@@ -29,6 +41,9 @@ class Say:
     """Seconds of silence after each event."""
     keep_alives: int = 0
     """Comment lines before the first event, `gap` apart."""
+    calls: Sequence[Call | tuple] = ()
+    signature: str = ""
+    """Of its reasoning, in base64, on the protocols that want that back."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +60,40 @@ class Recorded:
     body: dict
     model: str
 
+    @property
+    def texts(self):
+        """The text of each message, the system's first, on any protocol."""
+        body = self.body
+        turns = body.get("messages") or body.get("input") or body.get("contents")
+        system = body.get("system") or body.get("systemInstruction")
+        return ["\n".join(_strings(turn)) for turn in ([system] if system else []) + turns]
+
+    @property
+    def text(self):
+        return "\n".join(self.texts)
+
+    @property
+    def last(self):
+        return self.texts[-1]
+
+    @property
+    def tools(self):
+        """The names of the tools on offer."""
+        offered = self.body.get("tools", [])
+        declared = [d for tool in offered for d in tool.get("functionDeclarations", [tool])]
+        return [tool.get("function", tool)["name"] for tool in declared]
+
+
+def _strings(value):
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list):
+        for item in value:
+            yield from _strings(item)
+    elif isinstance(value, dict):
+        for key in ("text", "content", "parts", "output", "functionResponse", "response"):
+            yield from _strings(value.get(key))
+
 
 class StandIn(Loopback):
     """Answers calls with the steps of its script in turn, and repeats the last one.
@@ -52,11 +101,16 @@ class StandIn(Loopback):
     A step is a text, a `Say`, a `Fail`, or a function from the `Recorded` request to one of
     these. `script` may be replaced while the server runs. `asked` is set by the first call,
     and `hung_up` when a client closes the connection during a silence.
+
+    Calls are served side by side, each after `latency` seconds. `peak` is the most there were
+    at once.
     """
 
-    def __init__(self, *script, models=(MODEL,)):
-        self.script, self.models = list(script), models
+    def __init__(self, *script, models=(MODEL,), latency=0):
+        self.script, self.models, self.latency = list(script), models, latency
         self.requests = []
+        self.peak = self._serving = 0
+        self._ids = itertools.count(1)
         self.asked = threading.Event()
         self._lock = threading.Lock()
 
@@ -86,12 +140,20 @@ class StandIn(Loopback):
         with self._lock:
             self.requests.append(request)
             step = self.script.pop(0) if len(self.script) > 1 else self.script[0]
+            self._serving += 1
+            self.peak = max(self.peak, self._serving)
         self.asked.set()
-        step = step(request) if callable(step) else step
+        try:
+            step = step(request) if callable(step) else step
+            exchange.pause(self.latency)
+        finally:
+            with self._lock:
+                self._serving -= 1
         if isinstance(step, Fail):
             exchange.answer(step.status, step.body, step.headers)
             return
         say = Say(step) if isinstance(step, str) else step
+        say = replace(say, calls=[self._completed(Call(*call)) for call in say.calls])
         exchange.pause(say.delay)
         exchange.begin(200, {"Content-Type": "text/event-stream"})
         for _ in range(say.keep_alives):
@@ -102,3 +164,8 @@ class StandIn(Loopback):
             text = data if isinstance(data, str) else json.dumps(data)
             exchange.wfile.write(f"{label}data: {text}\n\n".encode())
             exchange.pause(say.gap)
+
+    def _completed(self, call):
+        text = call.arguments if isinstance(call.arguments, str) else json.dumps(call.arguments)
+        id = f"call_{next(self._ids)}" if call.id is None else call.id
+        return call._replace(arguments=text, id=id)

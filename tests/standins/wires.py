@@ -1,5 +1,7 @@
 """A scripted reply as the server-sent events of each protocol: (event name or None, data)."""
 
+import json
+
 
 def _pieces(text):
     size = max(1, -(-len(text) // 4))
@@ -15,13 +17,19 @@ def chat_completions(say, request):
     yield chunk({"role": "assistant", "content": ""})
     for piece in _pieces(say.text):
         yield chunk({"refusal" if say.ending == "refused" else "content": piece})
+    for number, call in enumerate(say.calls):
+        index = {"counted": {"index": number}, "missing": {}}.get(call.index, {"index": call.index})
+        opening = {"id": call.id, "type": "function", "function": {"name": call.name}}
+        yield chunk({"tool_calls": [index | opening]})
+        for piece in _pieces(call.arguments):
+            yield chunk({"tool_calls": [index | {"function": {"arguments": piece}}]})
     if say.ending == "dropped":
         return
     if say.ending == "error":
         yield None, {"error": {"message": "Overloaded", "type": "server_error"}}
         return
     reasons = {
-        "whole": "stop",
+        "whole": "tool_calls" if say.calls else "stop",
         "refused": "stop",
         "cut_off": "length",
         "filtered": "content_filter",
@@ -51,9 +59,17 @@ def responses(say, request):
         "text": request.body.get("text", {"format": {"type": "text"}}),
     }
     item = {"id": "msg_1", "type": "message", "role": "assistant", "status": "in_progress"}
-    place = {"item_id": "msg_1", "output_index": 0, "content_index": 0}
     yield event("response.created", response=response)
-    yield event("response.output_item.added", output_index=0, item=item | {"content": []})
+    output = []
+    if say.signature:
+        thought = {"id": "rs_1", "type": "reasoning", "summary": []}
+        yield event("response.output_item.added", output_index=0, item=thought)
+        if "reasoning.encrypted_content" in request.body.get("include", ()):
+            thought = thought | {"encrypted_content": say.signature}
+        yield event("response.output_item.done", output_index=0, item=thought)
+        output.append(thought)
+    place = {"item_id": "msg_1", "output_index": len(output), "content_index": 0}
+    yield event("response.output_item.added", output_index=len(output), item=item | {"content": []})
     if say.ending == "refused":
         part = {"type": "refusal", "refusal": say.text}
         yield event("response.refusal.done", refusal=say.text, **place)
@@ -61,6 +77,22 @@ def responses(say, request):
         part = {"type": "output_text", "text": say.text, "annotations": []}
         for piece in _pieces(say.text):
             yield event("response.output_text.delta", delta=piece, logprobs=[], **place)
+    output.append(item | {"status": "completed", "content": [part]})
+    for call in say.calls:
+        made = {
+            "id": f"fc_{call.id}",
+            "type": "function_call",
+            "call_id": call.id,
+            "name": call.name,
+        }
+        at = {"output_index": len(output)}
+        yield event("response.output_item.added", item=made | {"arguments": ""}, **at)
+        for piece in _pieces(call.arguments):
+            yield event(
+                "response.function_call_arguments.delta", item_id=made["id"], delta=piece, **at
+            )
+        output.append(made | {"arguments": call.arguments})
+        yield event("response.output_item.done", item=output[-1], **at)
     if say.ending == "dropped":
         return
     if say.ending == "error":
@@ -72,7 +104,7 @@ def responses(say, request):
     response = response | {
         "status": status,
         "incomplete_details": reason and {"reason": reason},
-        "output": [item | {"status": status, "content": [part]}],
+        "output": output,
     }
     if say.usage:
         response["usage"] = {
@@ -91,6 +123,11 @@ def gemini(say, request):
         return
     for piece in _pieces(say.text):
         yield None, {"candidates": [{"content": {"role": "model", "parts": [{"text": piece}]}}]}
+    for number, call in enumerate(say.calls):
+        part = {"functionCall": {"name": call.name, "args": json.loads(call.arguments)}}
+        if say.signature and number == 0:
+            part["thoughtSignature"] = say.signature
+        yield None, {"candidates": [{"content": {"role": "model", "parts": [part]}}]}
     if say.ending == "dropped":
         return
     if say.ending == "error":
@@ -115,16 +152,33 @@ def anthropic(say, request):
     message = {"id": "msg_1", "type": "message", "role": "assistant", "model": request.model}
     usage = {"input_tokens": read, "output_tokens": 0}
     yield event("message_start", message=message | {"content": [], "usage": usage})
-    yield event("content_block_start", index=0, content_block={"type": "text", "text": ""})
-    for piece in _pieces(say.text):
-        yield event("content_block_delta", index=0, delta={"type": "text_delta", "text": piece})
+    blocks = []
+    if say.signature:
+        deltas = [
+            {"type": "thinking_delta", "thinking": "Let me see."},
+            {"type": "signature_delta", "signature": say.signature},
+        ]
+        blocks.append(({"type": "thinking", "thinking": "", "signature": ""}, deltas))
+    if say.text or not say.calls:
+        deltas = [{"type": "text_delta", "text": piece} for piece in _pieces(say.text)]
+        blocks.append(({"type": "text", "text": ""}, deltas))
+    for call in say.calls:
+        deltas = [{"type": "input_json_delta", "partial_json": p} for p in _pieces(call.arguments)]
+        blocks.append(({"type": "tool_use", "id": call.id, "name": call.name, "input": {}}, deltas))
+    for index, (block, deltas) in enumerate(blocks):
+        if index:
+            yield event("content_block_stop", index=index - 1)
+        yield event("content_block_start", index=index, content_block=block)
+        for delta in deltas:
+            yield event("content_block_delta", index=index, delta=delta)
     if say.ending == "dropped":
         return
     if say.ending == "error":
         yield event("error", error={"type": "overloaded_error", "message": "Overloaded"})
         return
-    reason = {"whole": "end_turn", "cut_off": "max_tokens"}.get(say.ending, "refusal")
-    yield event("content_block_stop", index=0)
+    whole = "tool_use" if say.calls else "end_turn"
+    reason = {"whole": whole, "cut_off": "max_tokens"}.get(say.ending, "refusal")
+    yield event("content_block_stop", index=len(blocks) - 1)
     yield event(
         "message_delta",
         delta={"stop_reason": reason, "stop_sequence": None},

@@ -157,6 +157,10 @@ def _reindented(path: str, lines: Sequence[str], search: str, found: str) -> str
     quoted, real = (
         [indent_of(line) for line in part.split("\n") if line.strip()] for part in (search, found)
     )
+    if lines and not quoted[0] and len(real) > 1 and quoted[1:] == real[1:]:
+        # Only the first line lost its indentation, as it does in a trimmed value.
+        first = lines[0] if indent_of(lines[0]) else real[0] + lines[0]
+        return "".join(f"{line}\n" for line in [first, *lines[1:]])
     levels = dict(zip(reversed(quoted), reversed(real), strict=True))
     if suffix(path) in ("py", "yaml", "yml") and [levels[q] for q in quoted] != real:
         raise EditError(

@@ -39,10 +39,11 @@ _CERTAIN = re.compile(
     r"|(\w+ ){0,6}(omitted|truncated|skipped|removed|left out) for brevity"
     r"|no changes (below|above|to the rest)( \w+){0,3}"
 )
-# These are ordinary remarks too, unless dots or a missing body go with them.
-_LIKELY = re.compile(
-    rf"{_WHICH}( \w+){{0,4}}|(\w+ ){{0,4}}{_SAME}|no changes?( \w+){{0,2}}|more {_CODE}"
-    r"|and so on|etc|snip|truncated"
+# These are ordinary remarks too, unless code has gone missing.
+_VAGUE = re.compile(rf"{_WHICH}|((\w+ )?{_CODE} )?{_SAME}|no changes?( \w+){{0,2}}|more {_CODE}")
+# And these, unless dots go with them.
+_TRAILING_OFF = re.compile(
+    rf"{_WHICH}( \w+){{1,4}}|(\w+ ){{1,4}}{_SAME}|and so on|etc|snip|truncated"
 )
 _DOTS = re.compile(r"\.\.\.|…")
 
@@ -61,7 +62,8 @@ def elision(path: str, text: str, old: str | None = None) -> str | None:
             continue  # a remark on the code beside it
         if (
             _CERTAIN.fullmatch(words)
-            or (_LIKELY.fullmatch(words) and (dotted or shrunk))
+            or (_VAGUE.fullmatch(words) and (dotted or shrunk))
+            or (_TRAILING_OFF.fullmatch(words) and dotted)
             or (not words and dotted and shrunk)
         ):
             return comment

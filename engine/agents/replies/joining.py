@@ -1,7 +1,7 @@
 """Joining a reply that was cut off to its continuation."""
 
 import re
-from os.path import commonprefix
+from itertools import takewhile
 
 from .blocks import CLOSER, Block, split, tag_of
 from .fences import closing_line, ends_in_fence, fence_of
@@ -110,7 +110,8 @@ def _spliced(first: str, second: str) -> str:
         # It went back some lines, or to the start of the cut one, and then chose other words.
         if (size := _overlap(f"{whole}\n", again)) >= _SURE_OVERLAP:
             return f"{whole}\n{again[size:]}"
-        shared = commonprefix([cut, again])
+        pairs = takewhile(lambda pair: pair[0] == pair[1], zip(cut, again, strict=False))
+        shared = cut[: len(list(pairs))]
         if len(shared.strip()) >= max(_SURE_OVERLAP, len(cut.strip()) / 2) and cut[-1] != ",":
             return f"{whole}\n{again}"
         if not cut.strip() and second.startswith(cut):

@@ -14,7 +14,7 @@ from pydantic import SecretStr
 from ...core.cancel import CancelToken
 from ...core.events import Notify
 from ..protocol import Message
-from ..waiting import wait_for
+from ..waiting import client_loop, holding, wait_for
 from ..wire import Address
 from . import machine
 from .child import Child
@@ -32,6 +32,8 @@ _MEMORY_SETTINGS = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
 class Server:
     def __init__(self, name: str, path: Path, cache: Path) -> None:
         self.users = 0
+        self.busy = threading.Lock()
+        """Held for each call. Queued inside llama.cpp, a call would seem silent and time out."""
         self.timer: threading.Timer | None = None
         self._name, self._path, self._cache = name, path, cache
         self._read: set[str] = set()
@@ -40,16 +42,12 @@ class Server:
 
     def address(self, notify: Notify, cancel: CancelToken) -> Address:
         """Starts the server if it is not running, also after a crash."""
-        while not self._starting.acquire(timeout=0.1):
-            cancel.check()
-        try:
+        with holding(self._starting, cancel):
             if not (self._running and self._running[0].alive):
                 self.stop()
                 notify("activity", f"Loading {self._name}")
                 self._running = self._start(cancel)
             return self._running[1]
-        finally:
-            self._starting.release()
 
     def prime(self, messages: Sequence[Message], notify: Notify, cancel: CancelToken) -> None:
         """Have the server read `messages`, which start a prompt in every run, from the cache."""
@@ -84,7 +82,7 @@ class Server:
             _THREAD_SETTINGS | _MEMORY_SETTINGS,
         )
         # Importing the client takes about as long as loading the model, and the other core.
-        threading.Thread(target=import_module, args=("langchain_openai",), daemon=True).start()
+        client_loop().call_soon_threadsafe(import_module, "langchain_openai")
         try:
             url = next(child.reports(f"Loading {self._name}", cancel))["url"]
         except BaseException:
