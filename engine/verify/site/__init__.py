@@ -1,0 +1,1 @@
+"""The checks of a static site, whoever wrote it."""
