@@ -13,8 +13,7 @@ def call_from_json(name: str, source: str, tools: Sequence[ToolSpec], id: str = 
     try:
         return call_from_values(name, _object_in(source), tools, id)
     except ValueError as error:
-        problem = f"The arguments could not be read. {error} Call the tool again."
-        return ToolCall(id=id, name=name, arguments={}, problem=problem)
+        return ToolCall(id=id, name=name, arguments={}, problem=str(error))
 
 
 def call_from_values(

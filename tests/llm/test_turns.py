@@ -94,7 +94,7 @@ def test_faulty_arguments_are_mended_or_reported(run, wire):
         turn = converse(model)
         assert converse(model, answered(QUESTION, turn, *"12345")).message.text == "Ok"
     assert [call.arguments for call in turn.message.calls] == [VIEW.arguments] * 3 + [{}, {}]
-    assert ["again" in call.problem for call in turn.message.calls] == [False] * 3 + [True] * 2
+    assert ["JSON" in call.problem for call in turn.message.calls] == [False] * 3 + [True] * 2
 
 
 @every_wire

@@ -15,7 +15,7 @@ CLOSER = re.compile(r"\s*(<|&lt;)\s*[/\\]\s*(file|edit)\s*(>|&gt;)?\s*", re.I)
 
 _OPENER = re.compile(
     r"(?:<|&lt;)\s*(?P<kind>file|edit|delete)(?![\w.-])(?P<attributes>[^<>]*?)"
-    r"(?P<empty>/)?(?:>|&gt;|$)",
+    r"(?:(?P<empty>/)?(?P<end>>|&gt;)|$)",
     re.I,
 )
 _PATH = re.compile(
@@ -65,7 +65,10 @@ def tag_of(line: str, *, in_prose: bool = False) -> Tag | None:
     path = paths.undecorated(named[1] if named else attributes.lstrip(":="))
     kind = match["kind"].lower()
     if kind == "delete":
-        return Tag("delete", path or paths.undecorated(rest.partition("<")[0]), True, "")
+        if not path and (inner := re.match(r"([^<]+)</delete>", rest)):
+            path = paths.undecorated(inner[1])
+        # Cut short, the path could be that of another file.
+        return Tag("delete", path if match["end"] else "", True, "")
     if not named and not paths.named_by(path, ()):
         path = ""
     return Tag("file" if kind == "file" else "edit", path, bool(match["empty"]), rest)
@@ -131,14 +134,15 @@ def _tagged(lines: Sequence[str], start: int, tag: Tag) -> Block:
         return Block(tag.kind, tag.path, start, start + 1, [only] if only else [])
     head = [tag.rest] if tag.rest.strip() else []
     stops = _stops(lines, start)
-    # A marker inside a string or an example is text, unless that is never closed.
+    # A marker inside a string or an example is text, unless the model forgot to close that.
     unquoted = (at for at in stops if not _is_quoted(lines[start + 1 : at], tag))
-    end = next(unquoted, stops[0] if stops else len(lines))
+    end = next(unquoted, stops[0] if stops and CLOSER.fullmatch(lines[stops[0]]) else len(lines))
     body = [*head, *lines[start + 1 : end]]
     if end < len(lines) and CLOSER.fullmatch(lines[end]):
         return Block(tag.kind, tag.path, start, end + 1, body)
     for at in reversed(range(len(head), len(body))):
-        if (glued := _GLUED_CLOSER.search(body[at])) and f"<{glued[1]}" not in body[at]:
+        glued = _GLUED_CLOSER.search(body[at])
+        if glued and f"<{glued[1]}" not in body[at] and not CLOSER.fullmatch(body[at]):
             body = [*body[:at], body[at][: glued.start()]]
             return Block(tag.kind, tag.path, start, start + 2 + at - len(head), body)
     if end < len(lines):

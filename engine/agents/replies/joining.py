@@ -6,7 +6,7 @@ from itertools import takewhile
 from .blocks import CLOSER, Block, split, tag_of
 from .fences import closing_line, ends_in_fence, fence_of
 from .paths import completed, in_comment, named_by
-from .syntax import is_prose, plain, without_leading_reasoning
+from .syntax import indent_of, is_prose, plain, without_leading_reasoning
 
 _CHATTER = re.compile(
     r"[(\[*_]*((sure|okay|ok|certainly|of course|sorry)[,.!]|apologies|continuing\b|continued\b"
@@ -114,9 +114,23 @@ def _spliced(first: str, second: str) -> str:
         shared = cut[: len(list(pairs))]
         if len(shared.strip()) >= max(_SURE_OVERLAP, len(cut.strip()) / 2) and cut[-1] != ",":
             return f"{whole}\n{again}"
-        if not cut.strip() and second.startswith(cut):
+        if not cut.strip() and _indents_afresh(whole, cut, second):
             return f"{whole}\n{second}"
     return first + second
+
+
+def _indents_afresh(whole: str, cut: str, second: str) -> bool:
+    """After a cut inside an indentation, whether `second` has all of it or only the rest."""
+    lines = [line for line in whole.split("\n") if line.strip()]
+    if not lines or not second.startswith(cut):
+        return False
+    levels = {len(indent_of(line)) for line in lines}
+    usual = len(indent_of(lines[-1]))
+    if lines[-1].rstrip().endswith((":", "{", "(", "[")):
+        usual += min(levels - {0}, default=4)
+    own = len(indent_of(second.partition("\n")[0]))
+    both = own + len(cut)
+    return both != usual and (own in levels or both not in levels)
 
 
 def _overlap(first: str, second: str) -> int:

@@ -80,6 +80,8 @@ def _with_paths(blocks: Sequence[Block], expected: Sequence[str]) -> list[Block]
     if len(expected) != 1 or any(block.path == expected[0] for block in named):
         return named
     (wanted,) = expected
+    # A model that knows the tags uses a fence to show something.
+    uses_tags = any(block.path and block.kind != "fence" for block in named)
     # With one file asked for, a name that was only mentioned is more likely that of an import.
     nameless = [
         block
@@ -87,6 +89,7 @@ def _with_paths(blocks: Sequence[Block], expected: Sequence[str]) -> list[Block]
         if (not block.path or block.guessed)
         and block.kind != "delete"
         and (not block.fence or block.fence.suits(wanted))
+        and not (uses_tags and block.kind == "fence")
         and _text(block.body)
     ]
     meant = [block for block in nameless if _has_edits(block)] or _main_block(nameless)
