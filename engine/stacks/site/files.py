@@ -65,13 +65,15 @@ def references_in(path: str, text: str) -> tuple[Reference, ...]:
     return tuple(sorted(found, key=lambda reference: reference.offset))
 
 
-def reachable(tree: Tree, starts: Iterable[str]) -> list[str]:
+def reachable(tree: Tree, starts: Iterable[str], *, libraries: bool = False) -> list[str]:
     """The pages, scripts and styles that these lead to, the nearest first."""
     found = dict.fromkeys(path for path in starts if path in tree)
     waiting = list(found)
     for path in waiting:
         text = text_in(tree, path)
-        for reference in () if is_library(path, text) else references_in(path, text):
+        for reference in (
+            references_in(path, text) if libraries or not is_library(path, text) else ()
+        ):
             target = reference.target(path, tree)
             if target and target not in found and is_code(target):
                 found[target] = None

@@ -88,8 +88,10 @@ def unbuilt(tree: Tree, entry: str) -> Finding | None:
 
 def site_files(tree: Tree, entry: str, plan: Plan | None) -> list[str]:
     """Others' repositories also hold templates and tools, so there only what is linked counts."""
-    pages = (path for path in sorted(tree) if plan and is_page(path))
-    return reachable(tree, [entry, *(path for path in pages if not path.startswith("tests/"))])
+    if plan is None:
+        return reachable(tree, [entry])
+    pages = (path for path in sorted(tree) if is_page(path) and not path.startswith("tests/"))
+    return reachable(tree, [entry, *pages], libraries=True)
 
 
 def inspect_site(tree: Tree, entry: str, plan: Plan | None) -> list[Finding]:

@@ -94,7 +94,8 @@ def _better(path: str, reference: Reference, files: set[str]) -> str | None:
     if not target:
         return None
     relative = quote(posixpath.relpath(f"/{target}", f"/{reference.folder(path)}"))
-    return f"./{relative}" if reference.use == "import" and relative[0] != "." else relative
+    bare = reference.use == "import" and not relative.startswith("../")
+    return f"./{relative}" if bare else relative
 
 
 def _exports(path: str, texts: dict[str, str], files: set[str]) -> Iterator[_Edit]:

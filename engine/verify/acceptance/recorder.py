@@ -79,8 +79,9 @@ def pytest_runtest_makereport(item: Any, call: Any) -> Any:
 
 
 def _is_assertion(error: BaseException, frames: list[tuple[str, int, str]], path: str) -> bool:
-    """An `assert` in the project's own code is a crash like any other."""
-    if not frames or not (frames[-1][0] == path or frames[-1][0].startswith("tests/")):
+    """An `assert` in the project's own code, or in a fixture's, is a crash like any other."""
+    where = frames[-1][0] if frames else ""
+    if where.endswith("conftest.py") or not (where == path or where.startswith("tests/")):
         return False
     if isinstance(error, pytest.fail.Exception):
         return not isinstance(error, pytest.xfail.Exception) and "Timeout" not in str(error)[:8]

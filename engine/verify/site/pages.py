@@ -71,7 +71,8 @@ def check_ids(trial: Trial, entry: str, plan: Plan, seen: Mapping[str, Seen]) ->
 def loads(trial: Trial, browser: Browser, entry: str, plan: Plan) -> bool:
     """Whether the home page opens with nothing wrong."""
     with open_tab(trial, browser, "laptop", services=bool(plan.services)) as tab:
-        return not tab.open(entry).findings
+        seen = tab.open(entry)
+    return not (seen.findings or seen.blank)
 
 
 def _code(tree: Tree, entry: str, plan: Plan | None) -> str:
