@@ -1,4 +1,4 @@
-"""Builds every description of a JSON Lines file, one after another, each in a new process."""
+"""Builds every description of a JSON Lines file, each in a new process."""
 
 import argparse
 import json
@@ -6,6 +6,7 @@ import statistics
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -41,12 +42,17 @@ def read_briefs(path: Path) -> list[dict[str, Any]]:
     return briefs
 
 
-def phase_seconds(run_id: str | None) -> dict[str, float]:
+def from_journal(run_id: str | None) -> dict[str, Any]:
+    """Each phase's seconds, and each attempt's verdict."""
     with open_runs() as runs:
-        marks = [event for event in runs.events(run_id) if event.kind == "phase"] if run_id else []
+        events = runs.events(run_id) if run_id else []
+    marks = [event for event in events if event.kind == "phase"]
     return {
-        str(end.data["phase"]): round((end.at - start.at).total_seconds(), 1)
-        for start, end in zip(marks[::2], marks[1::2], strict=False)
+        "phases": {
+            str(end.data["phase"]): round((end.at - start.at).total_seconds(), 1)
+            for start, end in zip(marks[::2], marks[1::2], strict=False)
+        },
+        "attempts": [event.data["verdict"] for event in events if event.kind == "round"],
     }
 
 
@@ -63,7 +69,9 @@ def build(brief: dict[str, Any], home: Path, options: list[str]) -> dict[str, An
         "brief": brief,
         "verdict": outcome["verdict"],
         "seconds": seconds,
-        "phases": phase_seconds(outcome["run"]),
+        **from_journal(outcome["run"]),
+        "kind": outcome["kind"],
+        "requirements": outcome["requirements"],
         "error": outcome["error"],
         "failed": [check for check in outcome["checks"] if check["status"] == "failed"],
         "usage": outcome["usage"],
@@ -77,6 +85,9 @@ def main() -> None:
     )
     parser.add_argument("file", type=Path)
     parser.add_argument("--results", type=Path, default=Path("generated/briefs.json"))
+    parser.add_argument(
+        "--jobs", type=int, default=1, help="builds at once, which spoils the times"
+    )
     arguments, options = parser.parse_known_args()
     try:
         briefs = read_briefs(arguments.file)
@@ -84,9 +95,10 @@ def main() -> None:
         parser.error(str(error))
     arguments.results.parent.mkdir(parents=True, exist_ok=True)
     results = []
-    with scratch_home() as home:
-        for number, brief in enumerate(briefs, 1):
-            results.append(result := build(brief, home, options))
+    with scratch_home() as home, ThreadPoolExecutor(max(arguments.jobs, 1)) as pool:
+        built = pool.map(lambda brief: build(brief, home, options), briefs)
+        for number, result in enumerate(built, 1):
+            results.append(result)
             arguments.results.write_text(json.dumps(results, indent=1), encoding="utf-8")
             print(number, result["verdict"], result["seconds"], file=sys.stderr, flush=True)
     times = [result["seconds"] for result in results]
@@ -94,11 +106,13 @@ def main() -> None:
     summary = {
         "briefs": len(results),
         "runs_or_better": sum(result["verdict"] in ("runs", "verified") for result in results),
+        "verified": sum(result["verdict"] == "verified" for result in results),
+        "verified_at_first_attempt": sum(r["attempts"][:1] == ["verified"] for r in results),
         "median_seconds": round(statistics.median(times), 1),
         "slowest_seconds": max(times),
         "median_tokens": statistics.median(tokens),
     }
-    for phase in ("design", "verify"):
+    for phase in ("design", "build", "verify"):
         if spent := [result["phases"][phase] for result in results if phase in result["phases"]]:
             summary[f"median_{phase}_seconds"] = round(statistics.median(spent), 1)
     print(json.dumps(summary))

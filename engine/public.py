@@ -1,17 +1,29 @@
 """The public Python API, imported as `repowright`. Everything else is private."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from pydantic import SecretStr, ValidationError
 
 from . import runs as _runs
+from .core.brief import Domain, Kind
+from .core.cancel import CancelToken
 from .core.errors import InputError, RepowrightError
 from .core.events import Event
 from .core.models import ModelChoice, Provider
 from .core.outcome import Outcome
 
-__all__ = ["Event", "InputError", "Outcome", "RepowrightError", "build", "verify"]
+__all__ = [
+    "CancelToken",
+    "Event",
+    "InputError",
+    "Outcome",
+    "RepowrightError",
+    "build",
+    "build_async",
+    "verify",
+    "verify_async",
+]
 
 
 def build(
@@ -25,8 +37,20 @@ def build(
     base_url: str | None = None,
     api_key: str | None = None,
     on_event: Callable[[Event], object] | None = None,
+    kind: Kind | None = None,
+    requirements: Sequence[str] = (),
+    domain: Domain | None = None,
+    test: bool = True,
+    rounds: int | None = None,
+    max_tokens: int | None = None,
+    max_cost: float | None = None,
+    resume: bool = False,
+    cancel: CancelToken | None = None,
 ) -> Outcome:
     """Build a project into `output`, as `repowright build` does, and wait for it.
+
+    The arguments are that command's options. `on_event` gets each event as it comes, and
+    `cancel.cancel()`, from any thread, stops the run so that it can be resumed.
 
     Bad input raises `InputError`. A run that fails or pauses is told by the outcome.
     """
@@ -38,18 +62,37 @@ def build(
     request = _runs.Request(
         description=description,
         name=name,
+        kind=kind,
         blueprint=None if blueprint is None else Path(blueprint),
         choice=choice,
         key=SecretStr(api_key) if api_key else None,
         operator=True,
+        max_tokens=max_tokens,
+        max_cost_usd=max_cost,
+        requirements=requirements,
+        domain=domain,
+        test=test,
+        repair_rounds=rounds,
     )
-    return _runs.build(request, Path(output), on_event or _ignore)
+    job = _runs.resume if resume else _runs.build
+    return job(request, Path(output), on_event or _ignore, cancel)
 
 
-def verify(directory: str | Path, *, on_event: Callable[[Event], object] | None = None) -> Outcome:
+def verify(
+    directory: str | Path,
+    *,
+    on_event: Callable[[Event], object] | None = None,
+    cancel: CancelToken | None = None,
+) -> Outcome:
     """Check the project in `directory` with no model, and change nothing."""
-    return _runs.verify(Path(directory), on_event or _ignore)
+    return _runs.verify(Path(directory), on_event or _ignore, cancel)
 
 
 def _ignore(_: Event) -> None:
     pass
+
+
+build_async = _runs.awaitable(build)
+"""`build`, to await. `on_event` runs in your loop and may be async. Cancelling stops the run."""
+verify_async = _runs.awaitable(verify)
+"""`verify`, to await, in the same way."""

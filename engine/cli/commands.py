@@ -17,7 +17,7 @@ _WRONG_CALL = 2
 _INTERRUPTED = 4
 
 app = typer.Typer(
-    help="Describe a web app, and get a repository that runs, with evidence of what works.",
+    help="Describe software, and get a repository that runs, with evidence of what works.",
     add_completion=False,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
@@ -38,7 +38,9 @@ class ProviderName(StrEnum):
 def build(
     description: Annotated[str, Argument(help="What to build.", show_default=False)] = "",
     name: Annotated[str | None, Option(help="The project's and its folder's name.")] = None,
-    kind: Annotated[str | None, Option(help="The kind of project: webapp.")] = None,
+    kind: Annotated[
+        str | None, Option(help="webapp, python or site. By default it is inferred.")
+    ] = None,
     output: Annotated[Path, Option(help="Where NAME/ and NAME.zip go.")] = _OUTPUT,
     provider: Annotated[
         ProviderName | None, Option(help="By default the first whose key is set, else builtin.")
@@ -51,16 +53,37 @@ def build(
     resume: Annotated[bool, Option("--resume", help="Go on with the run of --name.")] = False,
     attach: Annotated[list[Path] | None, Option(hidden=True)] = None,
     json: Json = False,
+    described: Annotated[
+        str | None, Option("--description", help="What to build, in place of the argument.")
+    ] = None,
+    requirement: Annotated[
+        list[str] | None, Option(help="Something that it must do. Give it as often as you like.")
+    ] = None,
+    domain: Annotated[str | None, Option(help="A hint for the kind: web_gui, cli or game.")] = None,
+    test: Annotated[bool, Option(help="Write and run tests. Without, it stays unchecked.")] = True,
+    rounds: Annotated[int | None, Option(help="The most rounds of repair. By default 3.")] = None,
+    verbose: Annotated[
+        bool, Option("--verbose", "-v", help="Show each action, observation and call.")
+    ] = False,
 ) -> int:
-    """Design, write and check a web app, and write it to a folder and a ZIP."""
+    """Design, write, check and repair a project, and write it to a folder and a ZIP."""
     from .. import runs
     from ..core.models import ModelChoice
     from . import display
 
     if attach:
         raise InputError("Files cannot be attached yet. Put their text into the description.")
+    if description and described:
+        raise InputError("The description is given twice: as the argument and as --description.")
+    description = description or described or ""
+    if not (description or resume or blueprint) and described is None:
+        description = display.ask_for_description()
     request = runs.Request(
         description=description,
+        requirements=requirement or (),
+        domain=domain,
+        test=test,
+        repair_rounds=rounds,
         name=name,
         kind=kind,
         blueprint=blueprint,
@@ -72,7 +95,7 @@ def build(
         max_cost_usd=max_cost,
     )
     job = runs.resume if resume else runs.build
-    outcome = display.watching(lambda on_event: job(request, output, on_event))
+    outcome = display.watching(lambda on_event: job(request, output, on_event), verbose=verbose)
     return display.conclude(outcome, as_json=json, output=None if output == _OUTPUT else output)
 
 
@@ -80,7 +103,7 @@ def build(
 def verify(
     directory: Annotated[Path, Argument(help="The project's folder.")], json: Json = False
 ) -> int:
-    """Check a project in the sandbox, with no model. Changes nothing."""
+    """Check any Python project or site, or a web app built here, with no model. Changes nothing."""
     from .. import runs
     from . import display
 

@@ -3,6 +3,8 @@
 import json
 import re
 import shlex
+import sys
+import textwrap
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -16,10 +18,13 @@ from rich.spinner import Spinner
 from rich.table import Table
 from rich.text import Text
 
+from ..core.brief import MAX_DESCRIPTION
+from ..core.errors import InputError
 from ..core.events import Event
 from ..core.outcome import Outcome
 from ..core.progress import Progress
 from ..core.report import Check, CheckStatus, Verdict
+from ..core.text import decode
 from ..core.wording import VERDICT_MEANINGS, duration, reasons_skipped, spending
 
 if TYPE_CHECKING:
@@ -32,23 +37,42 @@ _MARKS: dict[CheckStatus, tuple[str, str]] = {
     "failed": ("✗", "red"),
     "skipped": ("-", "yellow"),
 }
-_NOT_IN_JSON = {"checks": {"__all__": {"title", "log"}}, "requirements": {"__all__": {"quote"}}}
+_NOT_IN_JSON = {
+    "checks": {"__all__": {"title", "log"}},
+    "requirements": {"__all__": {"quote", "tests", "met_by", "reason", "findings"}},
+}
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
-def watching(job: Callable[[Callable[[Event], None]], Outcome]) -> Outcome:
+def ask_for_description() -> str:
+    """One line from a terminal, or all that a pipe holds."""
+    if sys.stdin is None:
+        return ""
+    print("What do you want to build?", file=sys.stderr, flush=True)
+    if sys.stdin.isatty():
+        return sys.stdin.readline()
+    # A character takes at most four bytes, so this is enough to know that there are too many.
+    data = sys.stdin.buffer.read(most := 4 * MAX_DESCRIPTION + 4)
+    if len(data) == most:
+        raise InputError(f"The description is over {MAX_DESCRIPTION:,} characters. Shorten it.")
+    return decode(data, "The description")
+
+
+def watching(
+    job: Callable[[Callable[[Event], None]], Outcome], *, verbose: bool = False
+) -> Outcome:
     """Show the job's progress until it ends or is interrupted."""
     from ..runs import Interrupted
 
     try:
-        with _live_progress() as on_event:
+        with _live_progress(verbose) as on_event:
             return job(on_event)
     except Interrupted as interrupted:
         return interrupted.outcome
 
 
 @contextmanager
-def _live_progress() -> Iterator[Callable[[Event], None]]:
+def _live_progress(verbose: bool) -> Iterator[Callable[[Event], None]]:
     console = _console(stderr=True)
     began = time.monotonic()
     spinner = Spinner("dots", style="cyan")
@@ -74,6 +98,14 @@ def _live_progress() -> Iterator[Callable[[Event], None]]:
             _say(console, _check_line(progress.checks[-1]))
         elif event.kind in ("notice", "mend"):
             _say(console, _text(f"  {event.text}", "yellow" if event.kind == "notice" else "dim"))
+        elif event.kind == "kind":
+            _say(console, _text(f"  {event.text} ") + _text("(--kind chooses another)", "dim"))
+        elif event.kind == "round":
+            _say(console, _text(f"  {event.text}", "cyan"))
+        elif verbose and event.kind in ("action", "call"):
+            _say(console, _text(f"  {event.text}", "blue" if event.kind == "action" else "dim"))
+        elif verbose and event.kind == "observation":
+            _say(console, _text(textwrap.indent(str(event.data["output"]), "    "), "dim"))
         elif not console.is_terminal and progress.activity not in ("", before.activity):
             _say(console, _text(f"  {progress.activity}", "dim"))
 
@@ -132,9 +164,14 @@ def _summary(outcome: Outcome, output: Path | None) -> Iterator[Text]:
         yield _text("\nRequirements", "bold")
         for need in outcome.requirements:
             yield _text(f"  {need.id} {need.text} ") + _text(f"({need.status})", "dim")
+            if need.reason and need.status != "proven":
+                yield _text(f"     {need.reason}", "yellow")
     if outcome.undelivered:
         yield _text("\nNot delivered", "bold")
         yield from (_text(f"  {part}") for part in outcome.undelivered)
+    if outcome.notes:
+        yield _text("\nGood to know", "bold")
+        yield from (_text(f"  {note}") for note in outcome.notes)
     if outcome.zip and outcome.directory and outcome.commands:
         yield _text(f"\nWrote {_short(outcome.zip)} and its folder. To try it:", "bold")
         folder = shlex.quote(_short(outcome.directory))

@@ -13,6 +13,7 @@ Kind = Literal["webapp", "python", "site"]
 Domain = Literal["web_gui", "cli", "game"]
 
 MAX_DESCRIPTION = 50_000
+MAX_REPAIR_ROUNDS = 20
 MAX_BLUEPRINT_BYTES = 2_000_000
 _MAX_NAME = 60
 _PLAIN_NAME = re.compile(r"\w([\w .-]*\w)?")
@@ -26,6 +27,8 @@ class Brief(Frozen):
     description: str
     kind: Kind | None = "webapp"
     """None until it has been inferred from the description."""
+    inferred: bool = False
+    """The kind is a model's choice, not the user's."""
     requirements: tuple[str, ...] = ()
     """Given one by one, beside the description."""
     domain: Domain | None = None

@@ -71,3 +71,11 @@ class Ledger(Protocol):
         """Store a paid call and journal it. `reply` is None when it was not usable."""
 
     def spent(self) -> Usage: ...
+
+
+class Memo(Protocol):
+    """One run's finished pieces of work, so that a repeated step does not do them again."""
+
+    def recall(self, key: str) -> str | None: ...
+
+    def keep(self, key: str, result: str) -> None: ...

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from .brief import Kind
 from .events import Event, Phase
 from .frozen import Frozen
 from .models import Usage
@@ -14,11 +15,17 @@ PHASES: dict[Job, tuple[Phase, ...]] = {
     "check": ("verify", "deliver"),
 }
 PHASE_TITLES: dict[Phase, str] = {
-    "design": "Design the app",
+    "design": "Design it",
     "frame": "Write the code",
+    "build": "Write the code and its tests",
     "verify": "Run and check it",
     "deliver": "Pack the ZIP",
 }
+
+
+def phase_for(phase: Phase, kind: Kind | None) -> Phase:
+    """Agents build what has no frame to render."""
+    return "build" if phase == "frame" and kind in ("python", "site") else phase
 
 
 class Progress(Frozen):
@@ -33,6 +40,10 @@ class Progress(Frozen):
     checks: tuple[Check, ...] = ()
     notices: tuple[str, ...] = ()
     mends: tuple[str, ...] = ()
+    kind: Kind | None = None
+    """Once it has been inferred."""
+    actions: tuple[str, ...] = ()
+    rounds: tuple[str, ...] = ()
 
     @property
     def tokens(self) -> int:
@@ -69,5 +80,13 @@ class Progress(Frozen):
                 return {"mends": (*self.mends, event.text)}
             case "call":
                 return {"usage": self.usage + Usage.model_validate(data), "streamed_tokens": 0}
+            case "kind":
+                return {"kind": data["kind"]}
+            case "action":
+                return {"actions": (*self.actions, event.text)}
+            case "observation":
+                return {}
+            case "round":
+                return {"rounds": (*self.rounds, event.text), "checks": ()}
             case "state":
                 return idle

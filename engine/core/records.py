@@ -80,7 +80,8 @@ class Run(Frozen):
 
     @property
     def needs_model(self) -> bool:
-        return self.job == "design" and self.revision_id is None
+        """A web app needs one only for its design, and any other kind for repair too."""
+        return self.job == "design" and (self.revision_id is None or self.brief.kind != "webapp")
 
     @property
     def seconds(self) -> float:
@@ -103,3 +104,11 @@ class Draft(Frozen):
     text: str
     base: str
     """The hash of the file that the edit started from."""
+
+
+class FixPattern(Frozen):
+    """What once cured a finding."""
+
+    finding: str
+    """Normalised, so that the same fault in another project reads the same."""
+    cure: str

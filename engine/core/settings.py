@@ -10,6 +10,7 @@ from platformdirs import user_cache_path, user_data_path
 from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from .brief import MAX_REPAIR_ROUNDS
 from .errors import InputError
 from .models import MAX_CAP
 from .text import decode
@@ -39,7 +40,7 @@ class Settings(BaseSettings):
     model_timeout: float = Field(default=600, gt=0)
     """Seconds that a model may stay silent."""
     parallel_calls: int = Field(default=8, ge=1, le=64)
-    repair_rounds: int = Field(default=3, ge=0, le=20)
+    repair_rounds: int = Field(default=3, ge=0, le=MAX_REPAIR_ROUNDS)
 
     @field_validator("home", "cache")
     @classmethod

@@ -33,6 +33,12 @@ def digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
+def tree_digest(tree: Tree) -> str:
+    """Equal for trees with the same files, whoever wrote them."""
+    listing = sorted((path, digest(file.data), file.executable) for path, file in tree.items())
+    return digest(ascii(listing).encode())
+
+
 def checked_path(path: str) -> str:
     """Return `path` if it stays inside a tree on every system."""
     if _UNPORTABLE.search(path) or any(part in ("", ".", "..") for part in path.split("/")):

@@ -2,9 +2,15 @@
 
 from collections.abc import Iterable
 
+from .brief import Kind
 from .models import Usage
 from .report import Check, Verdict
 
+KIND_NAMES: dict[Kind, str] = {
+    "webapp": "Web app",
+    "python": "Python project",
+    "site": "Static site",
+}
 VERDICT_MEANINGS: dict[Verdict, str] = {
     "verified": "It runs, and every requirement is proven by a test.",
     "runs": "It installs, starts and passes its checks.",

@@ -14,26 +14,26 @@ from ..core.tree import File, Tree, checked_path, is_leftover
 
 MAX_FILES = 5_000
 MAX_BYTES = 50_000_000
-_BLUEPRINT = "design/blueprint.json"
-_BUILD_OUTPUT = "app/frontend/dist"
+_BUILD_OUTPUT = ("app/frontend/dist", ".tox", ".nox", ".hypothesis", "htmlcov", ".coverage")
 
 
 def verify_folder(folder: Path, settings: Settings, notify: Notify, cancel: CancelToken) -> Outcome:
+    from ..stacks.kinds import kind_of
     from ..verify import check_tree
 
     began = time.monotonic()
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder. Name the folder that holds the project.")
-    if not (folder / _BLUEPRINT).is_file():
-        raise InputError(
-            f"{folder} has no {_BLUEPRINT}. Only web apps that Repowright built can be checked: "
-            "name the folder that holds the app's README.md."
-        )
     tree = read_folder(folder, notify)
+    if (kind := kind_of(tree)) is None:
+        raise InputError(
+            f"{folder} holds no Python file, no index.html and no design/blueprint.json. Name "
+            "the folder of a Python project, a static site or a web app that Repowright built."
+        )
     notify("phase", "verify", phase="verify", status="started")
     report = check_tree(tree, settings=settings, notify=notify, cancel=cancel).report
     seconds = round(time.monotonic() - began, 1)
-    outcome = Outcome(kind="webapp", verdict=report.verdict, directory=folder, seconds=seconds)
+    outcome = Outcome(kind=kind, verdict=report.verdict, directory=folder, seconds=seconds)
     return outcome.with_report(report)
 
 
@@ -47,7 +47,7 @@ def read_folder(folder: Path, notify: Notify) -> Tree:
             prefix = waiting.pop()
             for entry in list(os.scandir(folder / prefix)):
                 path, status = prefix + entry.name, entry.stat(follow_symlinks=False)
-                if is_leftover(path) or path == _BUILD_OUTPUT:
+                if is_leftover(path) or path in _BUILD_OUTPUT or _is_environment(entry):
                     continue
                 if stat.S_ISDIR(status.st_mode):
                     waiting.append(f"{path}/")
@@ -64,3 +64,8 @@ def read_folder(folder: Path, notify: Notify) -> Tree:
     except OSError as error:
         raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from None
     return tree
+
+
+def _is_environment(entry: os.DirEntry[str]) -> bool:
+    """People give their virtual environments any name."""
+    return entry.is_dir(follow_symlinks=False) and Path(entry, "pyvenv.cfg").is_file()

@@ -1,55 +1,57 @@
-"""design → frame → verify → deliver. Each takes and gives ids or hashes, and is safe to repeat."""
+"""design → frame or build → verify → deliver.
 
-from dataclasses import dataclass
+Each takes and gives ids or hashes, and is safe to repeat.
+"""
 
-from ..core.cancel import CancelToken
 from ..core.errors import RunError
-from ..core.events import Notify
-from ..core.records import Run, Shot
-from ..core.settings import Settings
 from ..core.tree import Tree, digest
+from ..core.wording import KIND_NAMES
 from ..deliver import archive
 from ..stacks.webapp.reading import read_blueprint
-from ..store import blobs, keys, projects, runs
-from ..store.database import Database
-from ..store.journal import RunLedger
+from ..store import blobs, projects, runs
+from .work import Work
 
-
-@dataclass(frozen=True)
-class Work:
-    """What a phase works with."""
-
-    settings: Settings
-    database: Database
-    run: Run
-    notify: Notify
-    cancel: CancelToken
+__all__ = ["Work", "build", "deliver", "design", "frame", "verify"]
 
 
 def design(work: Work, _: str) -> str:
     """Gives the hash of the blueprint."""
-    from .. import agents, llm
+    from .. import agents
+    from ..agents import triage
+    from ..agents.planner import make_plan
+    from ..stacks.plan import Plan
+    from ..stacks.webapp.blueprint import Blueprint
 
-    run = work.run
-    with llm.open_model(
-        run.choice,
-        keys.unseal(work.settings, runs.sealed_key(work.database, run.id)),
-        settings=work.settings,
-        caps=run.caps,
-        ledger=RunLedger(work.database, run.id),
-        notify=work.notify,
-        cancel=work.cancel,
-    ) as model:
-        blueprint = agents.design(run.brief.description, model, work.notify)
+    brief = work.run.brief
+    kind, other_stack = brief.kind, ""
+    blueprint: Blueprint | Plan
+    with work.crew() as crew:
+        if kind is None or brief.inferred:
+            chosen = triage.infer_kind(brief, crew.model, work.notify)
+            kind, other_stack = chosen.kind, chosen.other_stack
+            inferred = brief.model_copy(update={"kind": kind, "inferred": True})
+            runs.set_brief(work.database, work.run, inferred)
+            work.notify("kind", f"Kind: {KIND_NAMES[kind]}", kind=kind)
+        elif crew.model.profile.grammar:
+            # A strong model's plan names it unasked.
+            other_stack = triage.other_stack_in(brief.text, kind)
+        if other_stack:
+            work.notify("notice", triage.stack_warning(other_stack, kind))
+        if kind == "webapp":
+            blueprint = agents.design(brief.text, crew.model, work.notify)
+        else:
+            blueprint = make_plan(brief, kind, crew.model, work.notify)
+    undelivered = triage.with_stack_named(blueprint.undelivered, other_stack, kind)
+    blueprint = blueprint.model_copy(update={"undelivered": undelivered})
     return blobs.put(work.database, blueprint.model_dump_json().encode())
 
 
 def frame(work: Work, blueprint_hash: str) -> str:
-    """Gives the id of the revision."""
+    """Renders a web app. Gives the id of the revision."""
     from ..stacks.webapp.frame import render
 
     blueprint = read_blueprint(blobs.get(work.database, blueprint_hash), "The stored blueprint")
-    projects.retitle(work.database, work.run.project_id, blueprint.title)
+    projects.retitle(work.database, work.run.project_id, blueprint.title, "webapp")
     plurals = ", ".join(entity.plural for entity in blueprint.entities)
     work.notify("activity", f"Writing the database, API and pages for {plurals}")
     tree_hash = blobs.put_tree(work.database, render(blueprint))
@@ -57,32 +59,38 @@ def frame(work: Work, blueprint_hash: str) -> str:
     return runs.add_revision(work.database, work.run, tree_hash, f"Built from {source}")
 
 
-def verify(work: Work, revision_id: str) -> str:
-    """Gives the id of the revision."""
-    from ..verify import check_tree
+def build(work: Work, plan_hash: str) -> str:
+    """Has agents write a Python project or a site. Gives the id of the revision."""
+    from ..agents.writing import write_project
+    from ..stacks.plan import Plan
+    from .assembling import FIRST_NOTE, assemble, put_with_frame, versions_for
 
-    evidence = check_tree(
-        _tree(work, revision_id), settings=work.settings, notify=work.notify, cancel=work.cancel
-    )
-    shots = [
-        Shot(title=shot.title, device=shot.device, blob=blobs.put(work.database, shot.png))
-        for shot in evidence.screenshots
-    ]
-    runs.set_report(work.database, work.run, evidence.report, shots)
+    plan = Plan.model_validate_json(blobs.get(work.database, plan_hash))
+    with work.crew() as crew:
+        written = write_project(work.run.brief, plan, versions_for(work, plan), crew)
+    tree_hash, frame_hash = put_with_frame(work, assemble(work, plan, written))
+    projects.retitle(work.database, work.run.project_id, plan.title, plan.kind)
+    return runs.add_revision(work.database, work.run, tree_hash, FIRST_NOTE, frame_hash)
+
+
+def verify(work: Work, revision_id: str) -> str:
+    """Checks a revision and, if agents wrote it, repairs it. Gives the id of the best one."""
+    run, tree = work.run, work.tree(revision_id)
+    if run.job == "design" and run.brief.kind != "webapp":
+        from .repairing import check_and_repair
+
+        return check_and_repair(work, tree)
+    runs.set_report(work.database, run, *work.check(tree, run.brief.kind))
     return revision_id
 
 
 def deliver(work: Work, revision_id: str) -> str:
     """Makes sure that the ZIP holds exactly the tree that was checked."""
-    tree = _tree(work, revision_id)
+    tree = work.tree(revision_id)
     packed = archive.unpack(archive.pack(tree, "project", work.run.created_at))
     if different := _fingerprints(tree) ^ _fingerprints(packed):
         raise RunError(f"The ZIP would differ from what was checked, at {min(different)[0]}.")
     return revision_id
-
-
-def _tree(work: Work, revision_id: str) -> Tree:
-    return blobs.get_tree(work.database, projects.revision(work.database, revision_id).tree)
 
 
 def _fingerprints(tree: Tree) -> set[tuple[str, str, bool]]:

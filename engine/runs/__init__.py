@@ -2,6 +2,7 @@
 
 from ..llm import describe_providers, resolve_choice
 from ..sandbox import sandbox_problem
+from .awaiting import awaitable
 from .blocking import Interrupted, build, resume, verify
 from .facade import ProjectView, Runs, open_runs
 from .request import Request
@@ -11,6 +12,7 @@ __all__ = [
     "ProjectView",
     "Request",
     "Runs",
+    "awaitable",
     "build",
     "describe_providers",
     "open_runs",

@@ -28,11 +28,17 @@ class Interrupted(KeyboardInterrupt):
         self.outcome = outcome
 
 
-def build(request: Request, output: Path, on_event: OnEvent) -> Outcome:
-    return _see_through(lambda runs: runs.start(request, full_path(output)).id, output, on_event)
+def build(
+    request: Request, output: Path, on_event: OnEvent, cancel: CancelToken | None = None
+) -> Outcome:
+    return _see_through(
+        lambda runs: runs.start(request, full_path(output)).id, output, on_event, cancel
+    )
 
 
-def resume(request: Request, output: Path, on_event: OnEvent) -> Outcome:
+def resume(
+    request: Request, output: Path, on_event: OnEvent, cancel: CancelToken | None = None
+) -> Outcome:
     """Go on with the named project's newest run. If that has finished, only write it out."""
 
     def go_on(runs: Runs) -> str:
@@ -44,20 +50,22 @@ def resume(request: Request, output: Path, on_event: OnEvent) -> Outcome:
         runs.resume(run.id, request)
         return run.id
 
-    return _see_through(go_on, output, on_event)
+    return _see_through(go_on, output, on_event, cancel)
 
 
-def verify(folder: Path, on_event: OnEvent) -> Outcome:
+def verify(folder: Path, on_event: OnEvent, cancel: CancelToken | None = None) -> Outcome:
     def job(cancel: CancelToken) -> Outcome:
         try:
             return verify_folder(full_path(folder), load_settings(), _direct(on_event), cancel)
         except Cancelled:
             return Outcome(state="cancelled", verdict=None, directory=full_path(folder))
 
-    return _interruptibly(job)
+    return _interruptibly(job, cancel or CancelToken())
 
 
-def _see_through(begin: Callable[[Runs], str], output: Path, on_event: OnEvent) -> Outcome:
+def _see_through(
+    begin: Callable[[Runs], str], output: Path, on_event: OnEvent, cancel: CancelToken | None
+) -> Outcome:
     notify = _direct(on_event)
 
     def job(cancel: CancelToken) -> Outcome:
@@ -65,12 +73,11 @@ def _see_through(begin: Callable[[Runs], str], output: Path, on_event: OnEvent) 
             run = runs.wait(begin(runs), on_event, cancel)
             return runs.hand_over(run, full_path(output), lambda text: notify("notice", text))
 
-    return _interruptibly(job)
+    return _interruptibly(job, cancel or CancelToken())
 
 
-def _interruptibly(job: Callable[[CancelToken], Outcome]) -> Outcome:
+def _interruptibly(job: Callable[[CancelToken], Outcome], cancel: CancelToken) -> Outcome:
     """In a thread, because Ctrl-C in the middle of a transaction would leave the store locked."""
-    cancel = CancelToken()
     with ThreadPoolExecutor(1) as pool:
         pending = pool.submit(job, cancel)
         try:

@@ -110,7 +110,7 @@ class Runs:
             self._database,
             view.project,
             job="check",
-            brief=view.run.brief,
+            brief=view.run.brief.model_copy(update={"kind": view.project.kind}),
             choice=view.run.choice,
             caps=view.run.caps,
             worker=self._worker().id,
@@ -240,7 +240,7 @@ class Runs:
             run=run.id,
             name=project.name,
             state=run.state,
-            kind=project.kind,
+            kind=run.brief.kind,
             verdict=run.verdict,
             error=run.error,
             directory=destination.folder if destination else None,
@@ -259,7 +259,8 @@ class Runs:
             return self._launched
 
     def _project_for(self, request: Request, accepted: Accepted, output: Path | None) -> Project:
-        database, name, kind = self._database, request.name, accepted.brief.kind
+        # A project takes its kind from its newest build, once that has written something.
+        database, name, kind = self._database, request.name, accepted.brief.kind or "webapp"
         if name is not None:
             checked_name(name)
             if output:
@@ -267,7 +268,7 @@ class Runs:
             created = projects.create(database, self._owner, name, kind)
             project = created or projects.named(database, self._owner, name)
             latest = projects.latest_revision(database, project.id)
-            if latest and latest.tree != latest.frame:
+            if latest and blobs.has_edits(database, latest.tree):
                 raise ConflictError(
                     f"The project {name} has edits that a build would bury. Choose another name."
                 )

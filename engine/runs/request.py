@@ -1,14 +1,27 @@
 """What a door asks for, and the checks that refuse it before anything is stored."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import get_args
 
 from pydantic import SecretStr, ValidationError
 
-from ..core.brief import MAX_BLUEPRINT_BYTES, Brief, checked_description, suggested_name
+from ..core.brief import (
+    MAX_BLUEPRINT_BYTES,
+    MAX_REPAIR_ROUNDS,
+    Brief,
+    Domain,
+    Kind,
+    checked_description,
+    suggested_name,
+)
 from ..core.errors import InputError
 from ..core.models import MAX_CAP, Caps, ModelChoice
+from ..core.text import storable
 from ..llm import environment_key, resolve_choice
+
+_MAX_REQUIREMENT = 600
 
 
 @dataclass(frozen=True)
@@ -18,6 +31,7 @@ class Request:
     rebuild: bool = True
     """A name that is taken gives that project a new revision, rather than being refused."""
     kind: str | None = None
+    """None has it inferred."""
     blueprint: Path | tuple[str, bytes] | None = None
     """A file, or the name and contents of an upload. With one, no model is asked."""
     choice: ModelChoice = field(default_factory=ModelChoice)
@@ -26,6 +40,10 @@ class Request:
     """The caller owns the environment, so its key may go to a base URL that the caller gave."""
     max_tokens: int | None = None
     max_cost_usd: float | None = None
+    requirements: Sequence[str] = ()
+    domain: str | None = None
+    test: bool = True
+    repair_rounds: int | None = None
 
 
 @dataclass(frozen=True)
@@ -38,24 +56,70 @@ class Accepted:
 
 
 def accept(request: Request) -> Accepted:
-    if request.kind not in (None, "webapp"):
-        raise InputError(
-            f"The kind {request.kind!r} cannot be built. This release builds web apps only: "
-            "leave the kind out, or give webapp."
-        )
+    options = _options(request)
     if request.blueprint is None:
-        brief = Brief(description=checked_description(request.description))
+        brief = options.model_copy(update={"description": checked_description(request.description)})
+        checked_description(brief.text)
         choice, key = model_for(request, request.choice)
         return Accepted(brief, None, choice, key, suggested_name(brief.description))
 
+    from ..stacks.kinds import declared_kind
     from ..stacks.webapp.reading import read_blueprint
 
     name, data = _contents(request.blueprint)
+    if declared_kind(data) != "webapp" or options.kind not in (None, "webapp"):
+        raise InputError(
+            "Only a web app can be built from a blueprint alone: a model writes the code of any "
+            "other kind. Give a description instead."
+        )
+    if options.requirements:
+        raise InputError(f"No model reads requirements beside a blueprint. Put them into {name}.")
     blueprint = read_blueprint(data, name)
     given = request.description.strip()
-    brief = Brief(description=checked_description(given) if given else blueprint.summary)
+    description = checked_description(given) if given else blueprint.summary
+    brief = Brief(description=description, test=options.test)
     canonical = blueprint.model_dump_json().encode()
     return Accepted(brief, canonical, ModelChoice(), None, suggested_name(blueprint.title))
+
+
+def _options(request: Request) -> Brief:
+    """The brief, still without its description."""
+    for what, value, allowed in (
+        ("kind", request.kind, get_args(Kind)),
+        ("domain", request.domain, get_args(Domain)),
+    ):
+        if value not in (None, *allowed):
+            raise InputError(
+                f"The {what} {value!r} cannot be built. Give one of {', '.join(allowed)}, or "
+                "leave it out."
+            )
+    rounds = request.repair_rounds
+    if rounds is not None and rounds not in range(MAX_REPAIR_ROUNDS + 1):
+        raise InputError(f"The rounds of repair must be from 0 to {MAX_REPAIR_ROUNDS}.")
+    given = request.requirements
+    # A lone string would otherwise be read letter by letter.
+    listed = (" ".join(need.split()) for need in ([given] if isinstance(given, str) else given))
+    return Brief.model_validate(
+        {
+            "description": "",
+            "kind": request.kind,
+            "domain": request.domain,
+            "requirements": [_checked_requirement(need) for need in dict.fromkeys(listed) if need],
+            "test": request.test,
+            "repair_rounds": rounds,
+        }
+    )
+
+
+def _checked_requirement(need: str) -> str:
+    if len(need) > _MAX_REQUIREMENT:
+        raise InputError(
+            f"A requirement has {len(need):,} characters, and the limit is {_MAX_REQUIREMENT}. "
+            "Split it, or put it into the description."
+        )
+    if storable(need) != need:
+        raise InputError("A requirement holds bytes that are not text. Give it as UTF-8.")
+    return need
 
 
 def model_for(request: Request, choice: ModelChoice) -> tuple[ModelChoice, SecretStr | None]:

@@ -11,7 +11,7 @@ from pydantic import JsonValue
 from ..core.cancel import CancelToken
 from ..core.errors import Cancelled, Paused, RepowrightError, StoreError
 from ..core.events import EventKind, Notify, Phase
-from ..core.progress import PHASE_TITLES
+from ..core.progress import PHASE_TITLES, phase_for
 from ..core.records import Run
 from ..core.settings import Settings
 from ..core.tree import digest
@@ -23,6 +23,7 @@ _WATCH_SECONDS = 0.2
 _PHASES: dict[Phase, Callable[[phases.Work, str], str]] = {
     "design": phases.design,
     "frame": phases.frame,
+    "build": phases.build,
     "verify": phases.verify,
     "deliver": phases.deliver,
 }
@@ -38,6 +39,7 @@ def run_phase(
     closing: threading.Event,
 ) -> str | None:
     """What the phase gives to the next one, or None if the attempt ends here."""
+    phase = phase_for(phase, run.brief.kind)
     notify = _notifier(database, run, phase)
     cancel = CancelToken()
     try:
@@ -93,10 +95,10 @@ def _watching(
 
 def _notifier(database: Database, run: Run, phase: Phase) -> Notify:
     lock = threading.Lock()
-    activities = 0
+    activities = rounds = 0
 
     def notify(kind: EventKind, text: str, /, **data: JsonValue) -> None:
-        nonlocal activities
+        nonlocal activities, rounds
         # What a repeated step finds out again has the same key. What it is doing now is news.
         identity: JsonValue = [text, data]
         if kind == "activity":
@@ -104,7 +106,9 @@ def _notifier(database: Database, run: Run, phase: Phase) -> Notify:
                 activities += 1
                 identity = [run.attempt, activities]
         elif kind == "check":
-            identity = [data["name"], data["status"]]
+            identity = [data["name"], data["status"], *([rounds] if rounds else [])]
+        elif kind == "round":
+            rounds += 1
         key = f"{phase}:{kind}:{digest(json.dumps(identity, sort_keys=True).encode())[:24]}"
         with database.write() as connection:
             journal.append(connection, run.id, key, kind, text, data)

@@ -53,6 +53,11 @@ def get_listing(database: Database, tree_hash: str) -> Listing:
     return {path: Entry(*entry) for path, entry in json.loads(get(database, tree_hash)).items()}
 
 
+def has_edits(database: Database, tree_hash: str) -> bool:
+    """Whether a user has changed any of the tree's files."""
+    return any(entry.origin == "user" for entry in get_listing(database, tree_hash).values())
+
+
 def get_tree(database: Database, tree_hash: str) -> dict[str, File]:
     listing = get_listing(database, tree_hash)
     hashes = list({entry.hash for entry in listing.values()})

@@ -50,7 +50,7 @@ def read(database: Database, run_id: str, after: int = 0) -> list[Event]:
 
 
 class RunLedger:
-    """The `Ledger` of one run."""
+    """The `Ledger` and the `Memo` of one run."""
 
     def __init__(self, database: Database, run_id: str) -> None:
         self._database = database
@@ -67,21 +67,30 @@ class RunLedger:
             before = connection.scalar(select(runs.c.usage).where(this_run).with_for_update())
             total = Usage.model_validate(before) + usage
             connection.execute(update(runs).where(this_run).values(usage=total.model_dump()))
-            if reply is not None and not self._find(connection, key):
-                data = reply.encode(errors="replace")
-                blobs.insert(connection, [data])
-                row = {"run_id": self._run_id, "key": key, "blob": digest(data)}
-                connection.execute(insert(replies).values(row))
+            if reply is not None:
+                self._insert(connection, key, reply)
             text = f"{usage.model} read {usage.input_tokens:,} and wrote {usage.output_tokens:,}"
             event_key = f"call:{total.calls}"
             append(
                 connection, self._run_id, event_key, "call", f"{text} tokens", usage.model_dump()
             )
 
+    def keep(self, key: str, result: str) -> None:
+        with self._database.write() as connection:
+            connection.execute(select(runs.c.id).where(runs.c.id == self._run_id).with_for_update())
+            self._insert(connection, key, result)
+
     def spent(self) -> Usage:
         with self._database.read() as connection:
             usage = connection.scalar(select(runs.c.usage).where(runs.c.id == self._run_id))
         return Usage.model_validate(usage)
+
+    def _insert(self, connection: Connection, key: str, text: str) -> None:
+        if not self._find(connection, key):
+            data = text.encode(errors="replace")
+            blobs.insert(connection, [data])
+            row = {"run_id": self._run_id, "key": key, "blob": digest(data)}
+            connection.execute(insert(replies).values(row))
 
     def _find(self, connection: Connection, key: str) -> str | None:
         own = (replies.c.run_id == self._run_id) & (replies.c.key == key)

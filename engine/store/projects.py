@@ -67,9 +67,17 @@ def newest(database: Database, owner: str, limit: int, offset: int) -> list[Proj
         return [Project(**row) for row in connection.execute(query).mappings()]
 
 
-def retitle(database: Database, project_id: str, title: str) -> None:
+def retitle(database: Database, project_id: str, title: str, kind: Kind | None = None) -> None:
+    values = {"title": title} | ({"kind": kind} if kind else {})
     with database.write() as connection:
-        connection.execute(update(projects).where(projects.c.id == project_id).values(title=title))
+        connection.execute(update(projects).where(projects.c.id == project_id).values(values))
+
+
+def owner_of(database: Database, project_id: str) -> str:
+    query = select(projects.c.owner).where(projects.c.id == project_id)
+    with database.read() as connection:
+        owner: str = connection.execute(query).scalar_one()
+    return owner
 
 
 def lock(connection: Connection, project_id: str) -> None:

@@ -18,7 +18,7 @@ from ..core.report import Report
 from ..core.text import storable
 from . import journal, projects
 from .database import Database
-from .tables import events, now, runs
+from .tables import events, now, revisions, runs
 
 _SELECT = select(*(runs.c[name] for name in Run.model_fields)).order_by(runs.c.created_at.desc())
 
@@ -104,20 +104,61 @@ def begin(database: Database, run: Run) -> None:
             _move(connection, stored, "running", text, active_since=now())
 
 
-def add_revision(database: Database, run: Run, tree: str, note: str) -> str:
+def set_brief(database: Database, run: Run, brief: Brief) -> None:
+    with _changing(database, run) as (connection, _):
+        connection.execute(update(runs).where(runs.c.id == run.id).values(brief=brief.model_dump()))
+
+
+def add_revision(
+    database: Database, run: Run, tree: str, note: str, frame: str | None = None
+) -> str:
     """The id of the run's revision, which is made unless an earlier attempt has made it."""
     with _changing(database, run) as (connection, stored):
         if stored.revision_id:
             return stored.revision_id
-        made = projects.add_revision(connection, run.project_id, tree=tree, frame=tree, note=note)
+        made = projects.add_revision(
+            connection, run.project_id, tree=tree, frame=frame or tree, note=note
+        )
         connection.execute(update(runs).where(runs.c.id == run.id).values(revision_id=made.id))
         return made.id
 
 
+def advance(
+    database: Database,
+    run: Run,
+    *,
+    tree: str,
+    frame: str,
+    note: str,
+    report: Report,
+    shots: Sequence[Shot],
+) -> str:
+    """Make `tree` the run's revision, together with its report. Gives the revision's id.
+
+    A repeated step comes by the same trees again, and finds the revisions that it made of them.
+    """
+    made = (revisions.c.project_id == run.project_id) & (revisions.c.created_at >= run.created_at)
+    same = made & (revisions.c.tree == tree) & (revisions.c.note == note)
+    with _changing(database, run) as (connection, _):
+        revision_id: str = (
+            connection.scalar(select(revisions.c.id).where(same))
+            or projects.add_revision(
+                connection, run.project_id, tree=tree, frame=frame, note=note
+            ).id
+        )
+        values = {"revision_id": revision_id, **_evidence(report, shots)}
+        connection.execute(update(runs).where(runs.c.id == run.id).values(values))
+        return revision_id
+
+
 def set_report(database: Database, run: Run, report: Report, shots: Sequence[Shot]) -> None:
-    values = {"report": report.model_dump(), "shots": [shot.model_dump() for shot in shots]}
+    values = _evidence(report, shots)
     with _changing(database, run) as (connection, _):
         connection.execute(update(runs).where(runs.c.id == run.id).values(values))
+
+
+def _evidence(report: Report, shots: Sequence[Shot]) -> dict[str, Any]:
+    return {"report": report.model_dump(), "shots": [shot.model_dump() for shot in shots]}
 
 
 def stop(

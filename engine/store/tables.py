@@ -138,6 +138,15 @@ replies = Table(
     Column("blob", Text, nullable=False),
 )
 
+fix_patterns = Table(
+    "fix_patterns",
+    metadata,
+    Column("owner", Text, primary_key=True),
+    Column("finding", Text, primary_key=True),
+    Column("cure", Text, nullable=False),
+    Column("learned_at", Instant, nullable=False),
+)
+
 workers = Table(
     "workers",
     metadata,

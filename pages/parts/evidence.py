@@ -1,12 +1,14 @@
-"""A report as a person reads it: screenshots, requirements, checks, and how to run the app."""
+"""A report as a person reads it: screenshots, requirements, checks, and how to run it."""
 
 import shlex
 
 import streamlit as st
 
-from engine.core.records import Run, Shot
+from engine.core.brief import Kind
+from engine.core.records import Project, Run, Shot
 from engine.core.report import CheckStatus, Report
 from engine.runs import Runs
+from pages.parts.requirements import show_requirements
 from pages.parts.text import plain
 
 CHECK_MARKS: dict[CheckStatus, str] = {
@@ -15,20 +17,41 @@ CHECK_MARKS: dict[CheckStatus, str] = {
     "skipped": ":orange[:material/remove:]",
 }
 _PHONE_WIDTH = 300
+_HOW_TO_RUN: dict[Kind, tuple[str, str]] = {
+    "webapp": (
+        "You need Python 3.11 and Node.js 20.19, or newer ones.",
+        "Then open the address that it prints. If the app has sign-in, the first account that you "
+        "register can see and change everything.",
+    ),
+    "python": (
+        "You need Python 3.11 or newer.",
+        "Its README.md says which arguments and settings it takes.",
+    ),
+    "site": (
+        "The site is plain files, which any static host can serve. To try it here you need Python.",
+        "Then open the address that it prints.",
+    ),
+}
 
 
 def show_overview(runs: Runs, run: Run, *, stale: bool) -> None:
+    if not run.shots and run.report and run.brief.kind == "python":
+        with st.container(width=760):
+            show_requirements(run.report)
+            if stale:
+                st.caption("This is from the first build, before your edits.")
+        return
     pictures, words = st.columns([7, 3], gap="medium")
     with pictures:
         if not run.shots:
-            st.markdown(":gray[There are no screenshots, because the app has not been opened.]")
+            st.markdown(":gray[There are no screenshots, because it has not been opened.]")
         else:
             _show_screenshots(runs, run)
             if stale:
                 st.caption("These are from the first build, before your edits.")
     with words:
         if run.report:
-            _show_requirements(run.report)
+            show_requirements(run.report)
 
 
 def show_checks(run: Run | None) -> None:
@@ -50,15 +73,13 @@ def show_checks(run: Run | None) -> None:
                     st.code(check.log, language=None, wrap_lines=True)
 
 
-def show_commands(name: str, report: Report | None) -> None:
+def show_commands(project: Project, report: Report | None) -> None:
     if report is None:
-        st.markdown("The README.md in the ZIP says how to start the app.")
+        st.markdown("The README.md in the ZIP says how to start it.")
         return
-    commands = report.commands
-    st.markdown(
-        "You need Python 3.11 and Node.js 20.19, or newer ones. Download the ZIP, open a terminal "
-        "where you saved it, and run:"
-    )
+    commands, name = report.commands, project.name
+    needs, then = _HOW_TO_RUN[project.kind]
+    st.markdown(f"{needs} Download the ZIP, open a terminal where you saved it, and run:")
     lines = (
         f"unzip {shlex.quote(f'{name}.zip')}",
         f"cd {shlex.quote(name)}",
@@ -66,10 +87,7 @@ def show_commands(name: str, report: Report | None) -> None:
         commands.start,
     )
     st.code("\n".join(lines), language="bash")
-    st.markdown(
-        "Then open the address that it prints. If the app has sign-in, the first account that you "
-        "register can see and change everything. To run the app's own tests:"
-    )
+    st.markdown(f"{then} To run its own tests:")
     st.code(commands.test, language="bash")
 
 
@@ -93,16 +111,3 @@ def _show_screenshots(runs: Runs, run: Run) -> None:
 
 def _label(shot: Shot) -> str:
     return plain(shot.title) + (", on a phone" if shot.device == "phone" else "")
-
-
-def _show_requirements(report: Report) -> None:
-    if report.requirements:
-        st.subheader("What you asked for", anchor=False)
-        st.markdown("\n".join(f"- {plain(need.text)}" for need in report.requirements))
-        st.caption(
-            "These are unproven: the checks show that the pages, forms and data work, not that "
-            "each of these is met. Try them yourself."
-        )
-    if report.undelivered:
-        st.subheader("Not delivered", anchor=False)
-        st.markdown("\n".join(f"- {plain(part)}" for part in report.undelivered))

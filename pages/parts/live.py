@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from engine.core.progress import PHASE_TITLES, PHASES, Progress
+from engine.core.progress import PHASE_TITLES, PHASES, Progress, phase_for
 from engine.core.records import Run
 from engine.core.wording import duration
 from engine.runs import ProjectView, Runs
@@ -24,13 +24,13 @@ def progress_of(runs: Runs, run: Run) -> Progress:
 def show(runs: Runs, drawn: ProjectView) -> None:
     view = runs.view(drawn.run.id)
     run = view.run
-    if not run.active or view.project != drawn.project:
+    if not run.active or (view.project, run.brief) != (drawn.project, drawn.run.brief):
         st.rerun()
     progress = progress_of(runs, run)
     with st.container(border=True, width=760):
         if run.state == "queued":
             st.markdown(":gray[:material/schedule: Waiting for its turn]")
-        for phase in PHASES[run.job]:
+        for phase in (phase_for(step, run.brief.kind) for step in PHASES[run.job]):
             with st.container(gap="xsmall"):
                 _show_phase(PHASE_TITLES[phase], phase, progress)
     with st.container(horizontal=True, vertical_alignment="center", width=760):
@@ -48,7 +48,9 @@ def show(runs: Runs, drawn: ProjectView) -> None:
 
 def show_notes(progress: Progress) -> None:
     for title, notes in (
-        ("Slips in the design that were put right", progress.mends),
+        ("Attempts", progress.rounds if len(progress.rounds) > 1 else ()),
+        ("What the agents did", progress.actions),
+        ("Slips that were put right with no model", progress.mends),
         ("Notices from the run", progress.notices),
     ):
         if notes:
@@ -64,8 +66,12 @@ def _show_phase(title: str, phase: str, progress: Progress) -> None:
     else:
         with st.container(key="spinning"):
             st.markdown(f":primary[:material/progress_activity:] &nbsp;**{title}**")
+        for attempt in progress.rounds:
+            st.markdown(f"&emsp;&emsp;:material/history: {plain(attempt)}")
         for check in progress.checks if phase == "verify" else ():
             st.markdown(f"&emsp;&emsp;{CHECK_MARKS[check.status]} {plain(check.title)}")
+        for action in progress.actions[-5:] if phase == "build" else ():
+            st.markdown(f"&emsp;&emsp;:material/edit_note: {plain(action)}")
         if progress.activity:
             st.markdown(f"&emsp;&emsp;:gray[{plain(progress.activity)}]")
         if progress.fraction is not None:

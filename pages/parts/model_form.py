@@ -10,8 +10,9 @@ from engine.core.models import Caps, ModelChoice, ProviderInfo
 from engine.runs import Request, describe_providers, resolve_choice
 
 _SMALL_MODEL = (
-    "The built-in model is small and runs on this computer: free and private, but it designs "
-    "only simple apps. **A hosted model builds far more.** Choose one under Model settings."
+    "The built-in model is small and runs on this computer: free and private, but it manages "
+    "only simple apps and very short programs. **A hosted model builds far more.** Choose one "
+    "under Model settings."
 )
 
 

@@ -4,7 +4,9 @@ from dataclasses import replace
 
 import streamlit as st
 
+from engine.core.brief import MAX_REPAIR_ROUNDS
 from engine.core.errors import InputError
+from engine.core.wording import KIND_NAMES
 from engine.runs import Runs, open_runs, sandbox_problem
 from pages.parts import links
 from pages.parts.model_form import model_settings
@@ -14,7 +16,8 @@ _EXAMPLES = {
     "Job board": "A job board where companies post jobs and candidates apply",
     "Library": "A lending library with books, authors, members, and loans that have a due date",
     "Recipe club": "A recipe club where people share and rate recipes, in dark green",
-    "Bike workshop": "A bike workshop: customers, their bikes, and repairs with a status",
+    "Tip calculator": "A page that works out the tip and each person's share of a bill",
+    "Word counter": "A command that counts the words in a text",
 }
 
 
@@ -30,14 +33,14 @@ def _use_example(runs: Runs, text: str) -> None:
 def show(runs: Runs) -> None:
     st.title("What do you want to build?", anchor=False)
     st.markdown(
-        "Describe a web app. Repowright designs it, writes it, runs it to check that it works, "
-        "and gives you the code."
+        "Describe a web app, a Python project or a static site. Repowright designs it, writes it, "
+        "runs it to check that it works, and gives you the code."
     )
     st.session_state.setdefault("description", runs.unsent_description())
     description = st.text_area(
         "Description",
         height=150,
-        placeholder="Who uses it, what do they keep track of, and what can they do?",
+        placeholder="Who uses it, and what should it do for them?",
         label_visibility="collapsed",
         key="description",
         on_change=_keep_description,
@@ -47,16 +50,34 @@ def show(runs: Runs) -> None:
         st.caption("Try one:", width="content")
         for label, text in _EXAMPLES.items():
             st.button(label, on_click=_use_example, args=(runs, text), size="small")
+    kind = st.segmented_control(
+        "Kind of project",
+        ["auto", *KIND_NAMES],
+        default="auto",
+        required=True,
+        format_func={"auto": "Decide for me", **KIND_NAMES}.__getitem__,
+        help="A web app has a database and accounts. A static site runs in the browser alone. "
+        "A Python project is any other program: a command, an API, a scraper, a library.",
+        key="kind",
+        persist_state="session",
+    )
     action = st.container()
     request = model_settings(runs.default_caps)
     if problem := sandbox_problem(runs.settings):
-        st.warning(f"Apps will be written, but not checked. {plain(problem)}")
+        st.warning(f"Projects will be written, but not checked. {plain(problem)}")
     with st.expander("More options", icon=":material/more_horiz:"):
         name = st.text_input("Project name", placeholder="Taken from the description")
+        rounds = st.number_input(
+            "Rounds of repair",
+            0,
+            MAX_REPAIR_ROUNDS,
+            runs.settings.repair_rounds,
+            help="How often a model may try to mend a Python project or site that fails a check.",
+        )
         upload = st.file_uploader(
             "Build from a blueprint file, with no model",
             type="json",
-            help="Every app holds its blueprint, as design/blueprint.json.",
+            help="Every web app holds its blueprint, as design/blueprint.json.",
         )
     if action.button("Build it", type="primary", icon=":material/construction:", width="stretch"):
         blueprint = (upload.name, upload.getvalue()) if upload else None
@@ -67,6 +88,8 @@ def show(runs: Runs) -> None:
                     description=description,
                     name=name.strip() or None,
                     rebuild=False,
+                    kind=None if kind == "auto" else kind,
+                    repair_rounds=rounds,
                     blueprint=blueprint,
                 )
             )

@@ -19,7 +19,9 @@ def show(runs: Runs) -> None:
     views = runs.history(_PAGE_SIZE + 1, page * _PAGE_SIZE)
     if not views:
         st.markdown("Nothing has been built yet.")
-        st.page_link(links.DESCRIBE, label="Describe your first app", icon=":material/add_circle:")
+        st.page_link(
+            links.DESCRIBE, label="Describe your first project", icon=":material/add_circle:"
+        )
     for view in views[:_PAGE_SIZE]:
         _show_row(view)
     with st.container(horizontal=True):

@@ -6,7 +6,7 @@ import streamlit as st
 
 from engine.core.errors import InputError, NotFoundError
 from engine.core.records import Run
-from engine.core.wording import VERDICT_MEANINGS, duration, reasons_skipped, spending
+from engine.core.wording import KIND_NAMES, VERDICT_MEANINGS, duration, reasons_skipped, spending
 from engine.runs import ProjectView, Request, Runs, describe_providers, open_runs
 from pages.parts import evidence, files, links, live
 from pages.parts.model_form import key_and_caps
@@ -55,6 +55,7 @@ def _show_header(runs: Runs, view: ProjectView) -> None:
         st.title(plain(view.project.title), anchor=False, width="content")
         if not view.run.active:
             show_badge(view.status)
+        _show_kind(runs, view)
         st.space("stretch")
         if view.revision and not view.run.active:
             st.download_button(
@@ -66,11 +67,27 @@ def _show_header(runs: Runs, view: ProjectView) -> None:
                 icon=":material/download:",
                 on_click="ignore",
             )
-    description = view.build.brief.description
+    description = view.build.brief.text
     st.text(shortened(description, _SHORT_DESCRIPTION))
     if len(description) > _SHORT_DESCRIPTION:
         with st.expander("The whole description", type="compact"):
             st.text(description)
+
+
+def _show_kind(runs: Runs, view: ProjectView) -> None:
+    brief = view.build.brief
+    if brief.kind is None:
+        return
+    with st.popover(KIND_NAMES[brief.kind], type="tertiary", icon=":material/category:"):
+        chosen = "The model chose this kind." if brief.inferred else "You chose this kind."
+        st.markdown(f"{chosen} To build the same description as another:")
+        for kind, name in KIND_NAMES.items():
+            if kind != brief.kind and st.button(name, key=f"as-{kind}", width="stretch"):
+                if view.run.active:
+                    runs.cancel(view.run.id)
+                runs.keep_unsent_description(brief.text)
+                st.session_state["description"], st.session_state["kind"] = brief.text, kind
+                st.switch_page(links.DESCRIBE)
 
 
 def _show_verdict(runs: Runs, view: ProjectView) -> None:
@@ -82,7 +99,13 @@ def _show_verdict(runs: Runs, view: ProjectView) -> None:
     elif run.verdict in ("runs", "verified"):
         left_out = run.report and run.report.undelivered
         more = " Some of what you asked for is not in it: see Not delivered." if left_out else ""
-        st.success(VERDICT_MEANINGS[run.verdict] + more, icon=":material/check_circle:")
+        needs = run.report.requirements if run.report else ()
+        if failing := [need.id for need in needs if need.status == "failed"]:
+            st.warning(
+                f"It runs, but its tests show that it does not meet {', '.join(failing)}.{more}"
+            )
+        else:
+            st.success(VERDICT_MEANINGS[run.verdict] + more, icon=":material/check_circle:")
     elif run.verdict == "unchecked" and run.report:
         reasons = plain(" ".join(reasons_skipped(run.report.checks)))
         st.warning(f"{VERDICT_MEANINGS[run.verdict]} {reasons}")
@@ -113,7 +136,7 @@ def _show_stopped(runs: Runs, view: ProjectView) -> None:
         label = "Try again" if run.state == "done" else "Resume"
         resume = st.button(label, type="primary", icon=":material/play_arrow:")
         if run.needs_model and st.button("Change the description or the model"):
-            runs.keep_unsent_description(run.brief.description)
+            runs.keep_unsent_description(run.brief.text)
             st.switch_page(links.DESCRIBE)
     if resume:
         try:
@@ -155,7 +178,7 @@ def _show_tabs(runs: Runs, view: ProjectView, revision_id: str) -> None:
             files.show(runs, revision_id)
     if run_it.open:
         with run_it:
-            evidence.show_commands(view.project.name, shown.report)
+            evidence.show_commands(view.project, shown.report)
 
 
 with open_runs() as opened:

@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass, field
 
-from engine.llm import Profile
+from engine.agents.tasks import Crew
+from engine.core.cancel import CancelToken
+from engine.core.settings import Settings
+from engine.llm import Message, Profile, ToolCall, Turn
 
 
 @dataclass
@@ -15,7 +18,7 @@ class ScriptedModel:
 
     @property
     def profile(self):
-        return Profile(window=self.window, tools=False, grammar=self.grammar)
+        return Profile(window=self.window, tools=not self.grammar, grammar=self.grammar)
 
     def ask(self, messages, **options):
         self.calls.append({"messages": list(messages), **options})
@@ -24,6 +27,22 @@ class ScriptedModel:
             raise reply
         return reply
 
+    def converse(self, messages, **options):
+        """A reply is text, a list of (tool, arguments), or a whole `Turn`."""
+        reply = self.ask(messages, **options)
+        if isinstance(reply, Turn):
+            return reply
+        if isinstance(reply, str):
+            return Turn(message=Message(role="assistant", text=reply))
+        calls = [
+            ToolCall(id=f"call-{len(self.calls)}-{number}", name=name, arguments=arguments)
+            for number, (name, arguments) in enumerate(reply)
+        ]
+        return Turn(message=Message(role="assistant", text="", calls=calls))
+
+    def prompt(self, number):
+        return "\n".join(message.text for message in self.calls[number]["messages"])
+
 
 class Journal(list):
     def __call__(self, kind, text, /, **data):
@@ -31,3 +50,14 @@ class Journal(list):
 
     def texts(self, kind):
         return [text for event_kind, text in self if event_kind == kind]
+
+
+class Memo(dict):
+    recall = dict.get
+    keep = dict.__setitem__
+
+
+def crew_of(*replies, **profile):
+    return Crew(
+        ScriptedModel(list(replies), **profile), Settings(), Memo(), Journal(), CancelToken()
+    )

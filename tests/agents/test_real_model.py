@@ -1,14 +1,22 @@
 """The grammars against llama.cpp itself, with a model too small to follow the questions."""
 
+from dataclasses import replace
+
 import pytest
 
 from engine.agents import design
+from engine.agents.planner import make_plan
+from engine.agents.qa import write_tests
+from engine.agents.triage import infer_kind
+from engine.core.brief import Brief
 from engine.core.cancel import CancelToken
 from engine.core.errors import ReplyError
 from engine.core.models import Caps, ModelChoice, Usage
 from engine.llm import open_model
+from engine.stacks.acceptance import inspect_acceptance
+from engine.stacks.plan import ACCEPTANCE_PATH
 
-from .scripted import Journal
+from .scripted import Journal, crew_of
 
 TINY = ModelChoice(provider="builtin", model="HuggingFaceTB/SmolLM2-135M-Instruct")
 
@@ -62,3 +70,12 @@ def test_any_description_gives_a_design_or_a_plain_refusal(model, description):
         assert design(description, model, Journal()).entities
     except ReplyError as error:
         assert "found nothing to store" in str(error)
+
+
+@pytest.mark.parametrize("kind", ["python", pytest.param("site", marks=pytest.mark.full)])
+def test_a_tiny_model_gives_a_kind_a_plan_and_tests_that_can_fail(model, kind):
+    brief = Brief(description="A tool that doubles a number", domain="cli")
+    assert infer_kind(brief, model, Journal()).kind != "site"
+    plan = make_plan(brief, kind, model, Journal())
+    tests = write_tests(brief, plan, {}, replace(crew_of(), model=model))
+    assert inspect_acceptance(tests.changes[ACCEPTANCE_PATH], plan) == []

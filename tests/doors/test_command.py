@@ -26,7 +26,7 @@ NO_SANDBOX = {"REPOWRIGHT_SANDBOX": "none"}
 
 def build_with(server):
     model = ("--provider", "compatible", "--model", MODEL, "--base-url", server.base_url())
-    return ("build", "a reading list", "--name", "shelf", *model)
+    return ("build", "a reading list", "--name", "shelf", "--kind", "webapp", *model)
 
 
 def journal_of(name):
@@ -47,6 +47,9 @@ def sandbox_processes(process):
         (["build", "x" * 50_001], "limit is 50,000"),
         (["build", "--blueprint", __file__], "not valid JSON at line 1"),
         (["build", "--blueprint", "missing.json"], "Cannot read missing.json"),
+        (["build"], "description is empty"),
+        (["build", "x", "--description", "y"], "given twice"),
+        (["verify", "."], "no Python file"),
         (["build", "x", "--colour"], "--colour"),
         (["build", "x", "--provider", "openai"], "OPENAI_API_KEY"),
         (["build", "--resume", "--name", "nothing"], "no project named"),

@@ -14,6 +14,7 @@ from engine.deliver.archive import unpack
 from engine.runs import open_runs
 from tests.driving import DESIGN, JOB_BOARD, as_json, free_port, started, until
 from tests.standins import MODEL, Say, StandIn
+from tests.tally import BRIEF, Cast
 
 expect.set_options(timeout=60_000)
 WHOLE_RUN = 300_000
@@ -59,9 +60,10 @@ def dashboard(port=None, **variables):
     assert "Traceback" not in Path("dashboard.log").read_text()
 
 
-def describe(page, url, server, text, key=None):
+def describe(page, url, server, text, key=None, kind="Web app"):
     page.goto(url)
     page.get_by_label("Description").fill(text)
+    page.get_by_role("radio", name=kind).click()
     page.get_by_text("Model settings", exact=True).click()
     page.get_by_role("combobox", name="Provider").click()
     page.get_by_role("option", name="OpenAI-compatible").click()
@@ -108,7 +110,7 @@ def test_from_a_description_to_an_edited_zip(page):
         expect(page.get_by_label("Description")).to_have_value(re.compile("candidates apply"))
 
         describe(page, url, server, "a reading list")
-        expect(page.get_by_text("Design the app")).to_be_visible()
+        expect(page.get_by_text("Design it")).to_be_visible()
         page.reload()
         expect(page.get_by_role("button", name="Cancel")).to_be_visible()
         expect(page.get_by_text("starts and passes its checks")).to_be_visible(timeout=WHOLE_RUN)
@@ -192,3 +194,16 @@ def test_cancel_and_resume_and_each_visitor_has_their_own_key(page, browser):
         True,
         False,
     ]
+
+
+def test_an_inferred_kind_is_shown_with_its_proofs_and_can_be_overridden(page):
+    with StandIn(Cast()) as server, dashboard() as url:
+        describe(page, url, server, BRIEF, kind="Decide for me")
+        expect(page.get_by_text("every requirement is proven")).to_be_visible(timeout=WHOLE_RUN)
+        page.get_by_text("It averages.").click()
+        expect(page.get_by_text("You wrote: “their mean”")).to_be_visible()
+        assert "tally/core.py" in download(page)
+        page.get_by_role("button", name="Python project").click()
+        page.get_by_role("button", name="Static site").click()
+        expect(page.get_by_label("Description")).to_have_value(BRIEF)
+        expect(page.get_by_role("radio", name="Static site")).to_be_checked()

@@ -14,7 +14,9 @@ REPLIES = ROOT / "tests/fixtures/replies"
 def replay(name):
     exchange = json.loads((REPLIES / f"{name}.json").read_bytes())
     with StandIn(exchange["reply"]) as server:
-        outcome = public.build(exchange["description"], model=MODEL, base_url=server.base_url())
+        outcome = public.build(
+            exchange["description"], kind="webapp", model=MODEL, base_url=server.base_url()
+        )
     assert (outcome.error, len(server.requests)) == (None, 1)
     return outcome
 

@@ -30,7 +30,7 @@ def runs():
 
 def asking(server, **options):
     choice = ModelChoice(provider="compatible", model=MODEL, base_url=server.base_url())
-    return Request(description="a reading list", choice=choice, **options)
+    return Request(description="a reading list", kind="webapp", choice=choice, **options)
 
 
 def finish(runs, run):
@@ -178,6 +178,11 @@ def test_a_refused_request_stores_nothing(runs):
         Request(),
         Request(blueprint=JOB_BOARD, name="a/b"),
         Request(blueprint=JOB_BOARD, kind="desktop"),
+        Request(blueprint=JOB_BOARD, kind="site"),
+        Request(blueprint=JOB_BOARD, requirements=["Unread"]),
+        Request(blueprint=("plan.json", b'{"kind": "python"}')),
+        Request(description="x", repair_rounds=-1),
+        Request(description="x", requirements=["y" * 601]),
         Request(blueprint=JOB_BOARD, max_tokens=0),
     ):
         with pytest.raises(InputError):

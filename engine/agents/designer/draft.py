@@ -4,37 +4,15 @@
 many servers treat a schema as advice, and what is wrong in a draft can mostly be mended.
 """
 
-from typing import Annotated, Self, get_args
+from typing import get_args
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import Field
 
 from ...stacks.webapp.blueprint import Access, FieldType
+from ..forms import Loose, Text
 
 
-def _as_text(value: object) -> object:
-    if value is None:
-        return ""
-    return str(value).lower() if isinstance(value, int | float) else value
-
-
-Text = Annotated[str, BeforeValidator(_as_text)]
-
-
-class _Loose(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="ignore")
-
-    @model_validator(mode="before")
-    @classmethod
-    def _null_is_absent(cls, data: object) -> object:
-        if isinstance(data, dict):
-            return {key: value for key, value in data.items() if value is not None}
-        return data
-
-    def but(self, **changes: object) -> Self:
-        return self.model_copy(update=changes)
-
-
-class DraftField(_Loose):
+class DraftField(Loose):
     name: Text
     type: Text = Field(default="text", json_schema_extra={"enum": list(get_args(FieldType))})
     required: bool = False
@@ -43,7 +21,7 @@ class DraftField(_Loose):
     examples: tuple[Text, ...] = ()
 
 
-class DraftEntity(_Loose):
+class DraftEntity(Loose):
     name: Text
     plural: Text = ""
     description: Text = ""
@@ -51,13 +29,13 @@ class DraftEntity(_Loose):
     fields: tuple[DraftField, ...]
 
 
-class DraftRequirement(_Loose):
+class DraftRequirement(Loose):
     text: Text
     quote: Text = ""
     entities: tuple[Text, ...] = ()
 
 
-class Draft(_Loose):
+class Draft(Loose):
     """The design of a web app."""
 
     title: Text = ""

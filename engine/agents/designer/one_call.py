@@ -5,45 +5,24 @@ import re
 
 from pydantic import ValidationError
 
-from ...core.errors import ReplyError
 from ...core.events import Notify
-from ...llm import Message, Model
+from ...llm import Model
+from ..forms import ask_until_usable
 from ..prompts import prompt
+from ..wording import label, line
 from .draft import Draft
-from .wording import label, line
-
-_ATTEMPTS = 3
-_MAX_TOKENS = 16_000
 
 
 def draft_in_one_call(description: str, model: Model, notify: Notify) -> Draft:
-    question = [
-        Message(role="system", text=prompt("designer/one_call")),
-        Message(role="user", text=description),
-    ]
-    messages = question
-    for attempt in range(_ATTEMPTS):
-        reply = model.ask(
-            messages,
-            purpose="Correcting the design" if attempt else "Designing the app",
-            max_tokens=_MAX_TOKENS,
-            schema=Draft,
-            attempt=attempt,
-        )
-        try:
-            return read_draft(reply)
-        except ValueError as error:
-            problem = str(error)
-        if attempt + 1 < _ATTEMPTS:
-            notify("notice", f"The model's design was unusable ({problem}). Asking again.")
-        messages = [
-            *question,
-            Message(role="assistant", text=reply),
-            Message(role="user", text=prompt("designer/again", problem=problem)),
-        ]
-    raise ReplyError(
-        f"{model.name} gave no usable design in {_ATTEMPTS} tries ({problem}). "
-        "Reword the description, or choose a stronger model."
+    return ask_until_usable(
+        model,
+        notify,
+        system=prompt("designer/one_call"),
+        description=description,
+        form=Draft,
+        read=read_draft,
+        what="design",
+        purpose="Designing the app",
     )
 
 

@@ -8,7 +8,7 @@ up data unless the description allows for it.
 import re
 
 from ....stacks.webapp.blueprint import Access, Blueprint, Entity
-from ..wording import sentences, stems
+from ...wording import sentences, stems
 from . import grammars
 from .questions import Questions
 

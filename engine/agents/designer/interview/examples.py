@@ -6,7 +6,7 @@ import re
 from ....stacks.webapp.blueprint import Blueprint, Entity, Field
 from ....stacks.webapp.demo.texts import options
 from ....stacks.webapp.names import NamedEntity, name_app
-from ..wording import line
+from ...wording import line
 from . import grammars
 from .questions import Questions
 

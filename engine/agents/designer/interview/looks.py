@@ -5,8 +5,8 @@ A small model is not asked: it mixes up which colour is the background.
 
 import re
 
+from ...wording import sentences
 from ..colours import colours_in, lightness
-from ..wording import sentences
 
 _ABOUT_LOOKS = re.compile(
     r"colou?r|background|theme|style|button|accent|palette|scheme|\bpage|\bui\b|\bmake it\b|#",

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ....llm import Message, Model
-from ...prompts import prompt
+from ...prompts import by_example, prompt
 
 # Far above the usual answer. The grammars are what ends one.
 _MAX_TOKENS = 1200
@@ -28,13 +28,7 @@ class Questions:
         self, template: str, turns: Sequence[str], grammar: str, purpose: str, attempt: int = 0
     ) -> str:
         """Apart from the other questions, whose answers the examples' subjects would seep into."""
-        instruction, *examples = worked_examples(template)
-        messages = [Message(role="system", text=instruction, fixed=True)] + [
-            Message(
-                role="assistant" if number % 2 else "user", text=text, fixed=number < len(examples)
-            )
-            for number, text in enumerate([*examples, *turns])
-        ]
+        messages = by_example(f"designer/small/{template}", *turns)
         return self.model.ask(
             messages, purpose=purpose, max_tokens=_MAX_TOKENS, grammar=grammar, attempt=attempt
         )

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from ....core.errors import ReplyError
 from ....core.events import Notify
 from ...prompts import prompt
+from ...wording import label, singular, stem, stems, words
 from ..draft import DraftEntity, DraftField
-from ..wording import label, singular, stem, stems, words
 from . import grammars
 from .questions import Questions, worked_examples
 

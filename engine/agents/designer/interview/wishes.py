@@ -3,9 +3,10 @@
 import re
 from collections.abc import Sequence
 
+from ... import wording
 from ...prompts import prompt
+from ...wording import line, plural, roots, stem
 from ..draft import DraftEntity, DraftRequirement
-from ..wording import line, plural, stem, stems
 from . import grammars
 from .questions import Questions
 
@@ -33,10 +34,6 @@ _LIMITS = {
     r"|laravel|vue|angular|svelte|next\.?js|node\.?js|php|java|mongo\w*|mysql|postgres\w*"
     r"|android|ios|flutter",
 }
-_FILLER = stems(
-    "a an and the to of for in on by with or as their its it is are be can should able user app "
-    "website site new all such including information"
-)
 _ACCOUNTS = re.compile(r"\b(log|sign)[ -]?(in|up|out)|\bregist|\baccounts?\b", re.IGNORECASE)
 _QUOTE_LENGTH = 160
 
@@ -48,7 +45,7 @@ def ask_wishes(
     grammar = grammars.features(3 if len(questions.description) < 200 else 6)
     question = prompt("designer/small/features")
     reply = questions.ask_about_tables(grammar, "Listing the requirements", answer, question)
-    clauses = _clauses(description)
+    clauses = wording.clauses(description)
     requirements, undelivered = [], _limits_met(clauses)
     for feature in dict.fromkeys(row.strip("-., ") for row in reply.splitlines()):
         quote, entities = _best_quote(feature, clauses), _tables_named(feature, tables)
@@ -80,11 +77,6 @@ def passes_a_limit(text: str) -> bool:
     return bool(_limits_met([text]))
 
 
-def _clauses(description: str) -> list[str]:
-    parts = re.split(r"[.!?;:,](?:\s|$)|\n", description)
-    return [clause for part in parts if (clause := re.sub(r"^(and|or) ", "", line(part, 2000)))]
-
-
 def _limits_met(clauses: Sequence[str]) -> list[str]:
     met = []
     for limit, cues in _LIMITS.items():
@@ -105,24 +97,19 @@ def _around(found: re.Match[str]) -> str:
 
 def _best_quote(feature: str, clauses: Sequence[str]) -> str:
     """The shortest clause with the most of the feature's words, if it has half of them."""
-    wanted = _roots(feature)
+    wanted = roots(feature)
     short = [clause for clause in clauses if len(clause) <= _QUOTE_LENGTH]
-    best = max(short, key=lambda clause: (len(wanted & _roots(clause)), -len(clause)), default="")
-    return best if 2 * len(wanted & _roots(best)) >= max(len(wanted), 1) else ""
+    best = max(short, key=lambda clause: (len(wanted & roots(clause)), -len(clause)), default="")
+    return best if 2 * len(wanted & roots(best)) >= max(len(wanted), 1) else ""
 
 
 def _tables_named(feature: str, tables: Sequence[DraftEntity]) -> tuple[str, ...]:
     """Those that it names in full; failing that in part, or by one of their fields."""
-    said = _roots(feature)
-    named = [table.name for table in tables if said >= _roots(table.name) != set()]
+    said = roots(feature)
+    named = [table.name for table in tables if said >= roots(table.name) != set()]
     hinted = [
         table.name
         for table in tables
-        if any(said & _roots(name) for name in (table.name, *(f.name for f in table.fields)))
+        if any(said & roots(name) for name in (table.name, *(f.name for f in table.fields)))
     ]
     return tuple(named or hinted)
-
-
-def _roots(text: str) -> set[str]:
-    """The telling words, cut so that "harvesting" and "harvests" are the same."""
-    return {re.sub(r"(?<=...)(ing|ed|e|y)$", "", word)[:6] for word in stems(text) - _FILLER}

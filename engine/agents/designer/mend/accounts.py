@@ -4,8 +4,8 @@ import re
 from typing import get_args
 
 from ....stacks.webapp.blueprint import Access
+from ...wording import folded, stem
 from ..draft import Draft, DraftEntity, DraftField
-from ..wording import folded, stem
 from .fields import is_supplied
 from .steps import ACCOUNTS, Note, each_field, find_entity, place
 

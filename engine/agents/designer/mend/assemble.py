@@ -4,9 +4,9 @@ import re
 
 from ....stacks.webapp.blueprint import USER, Blueprint, Entity, Field, Requirement, Theme
 from ....stacks.webapp.names import name_app, pascal, snake
+from ...wording import find_quote, line, numbered
 from ..colours import to_hex
 from ..draft import Draft, DraftEntity
-from ..wording import find_quote, line, numbered
 from .steps import ACCOUNTS, Note, find_entity
 
 _MAX_EXAMPLES = 20

@@ -4,8 +4,8 @@ import re
 from typing import get_args
 
 from ....stacks.webapp.blueprint import MAX_CHOICES, FieldType
+from ...wording import NAME_LENGTH, folded, line, words
 from ..draft import Draft, DraftEntity, DraftField
-from ..wording import NAME_LENGTH, folded, line, words
 from .steps import Note, each_field, place
 
 _SYNONYMS = {

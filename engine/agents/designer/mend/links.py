@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from graphlib import CycleError, TopologicalSorter
 
+from ...wording import folded, stem, stems, words
 from ..draft import Draft, DraftEntity, DraftField
-from ..wording import folded, stem, stems, words
 from .steps import ACCOUNTS, Note, each_field, find_entity, place
 
 _KEY_ENDING = re.compile(r"(?<=\S) (?:id|ID|Id)$")

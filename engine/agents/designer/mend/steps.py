@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterable
 
+from ...wording import folded, stem
 from ..draft import Draft, DraftEntity, DraftField
-from ..wording import folded, stem
 
 Note = Callable[[str], object]
 """Tells the user of one mend."""

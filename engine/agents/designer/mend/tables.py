@@ -1,8 +1,8 @@
 """Mends to names, repeats and sizes."""
 
 from ....stacks.webapp.blueprint import MAX_ENTITIES, MAX_FIELDS
+from ...wording import NAME_LENGTH, folded, label, line, plural, stem
 from ..draft import Draft, DraftEntity, DraftField
-from ..wording import NAME_LENGTH, folded, label, line, plural, stem
 from .steps import Note, place
 
 

@@ -90,3 +90,19 @@ def find_quote(quote: str, description: str) -> str:
         return ""
     found = re.search(r"\W+".join(map(re.escape, parts)), description, re.IGNORECASE)
     return line(found[0]) if found else ""
+
+
+def clauses(description: str) -> list[str]:
+    parts = re.split(r"[.!?;:,](?:\s|$)|\n", description)
+    return [clause for part in parts if (clause := re.sub(r"^(and|or) ", "", line(part, 2000)))]
+
+
+_FILLER = stems(
+    "a an and the to of for in on by with or as their its it is are be can should able user app "
+    "website site new all such including information"
+)
+
+
+def roots(text: str) -> set[str]:
+    """The telling words, cut so that "harvesting" and "harvests" are the same."""
+    return {re.sub(r"(?<=...)(ing|ed|e|y)$", "", word)[:6] for word in stems(text) - _FILLER}

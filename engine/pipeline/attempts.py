@@ -1,0 +1,64 @@
+"""A checked tree, and which of two is the better."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from ..agents.repair import findings_of
+from ..agents.stuck import Move, signature
+from ..core.frozen import Frozen
+from ..core.records import Shot
+from ..core.report import Finding, Report
+from ..core.tree import Tree, tree_digest
+from ..stacks.plan import BLUEPRINT_PATH, Plan
+from .work import Work
+
+_VERDICTS = ("failed", "unchecked", "runs", "verified")
+
+
+class _Checked(Frozen):
+    report: Report
+    shots: tuple[Shot, ...]
+
+
+@dataclass(frozen=True)
+class Attempt:
+    tree: Tree
+    plan: Plan
+    report: Report
+    shots: tuple[Shot, ...]
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        return findings_of(self.report, self.plan, self.tree)
+
+    @property
+    def move(self) -> Move:
+        return Move(tree_digest(self.tree), signature(self.findings))
+
+    @property
+    def merit(self) -> tuple[int, ...]:
+        """Checks count before findings: one failure hides all those that would come after it."""
+        statuses = [need.status for need in self.report.requirements]
+        return (
+            _VERDICTS.index(self.report.verdict),
+            sum(check.status == "passed" for check in self.report.checks),
+            -len(self.plan.undelivered),
+            -statuses.count("failed"),
+            statuses.count("proven"),
+            -len(self.findings),
+        )
+
+
+def attempt(work: Work, tree: Tree) -> Attempt:
+    """A tree is checked once in a run. Else a repeated step would meet new findings, and pay."""
+    plan = Plan.model_validate_json(tree[BLUEPRINT_PATH].data)
+    key = f"check:{tree_digest(tree)}"
+    if (kept := work.ledger.recall(key)) is not None:
+        checked = _Checked.model_validate_json(kept)
+    else:
+        report, shots = work.check(tree, plan.kind)
+        checked = _Checked(report=report, shots=shots)
+        # What the machine lacked may be there after a resume.
+        if report.verdict != "unchecked":
+            work.ledger.keep(key, checked.model_dump_json())
+    return Attempt(tree, plan, checked.report, checked.shots)

@@ -1,0 +1,70 @@
+"""What a phase works with."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from ..core.brief import Kind
+from ..core.cancel import CancelToken
+from ..core.events import Notify
+from ..core.records import Run, Shot
+from ..core.report import Report
+from ..core.settings import Settings
+from ..core.tree import Tree
+from ..store import blobs, keys, projects, runs
+from ..store.database import Database
+from ..store.journal import RunLedger
+
+if TYPE_CHECKING:
+    from ..agents.tasks import Crew
+
+
+@dataclass(frozen=True)
+class Work:
+    settings: Settings
+    database: Database
+    run: Run
+    notify: Notify
+    cancel: CancelToken
+
+    @property
+    def ledger(self) -> RunLedger:
+        return RunLedger(self.database, self.run.id)
+
+    def tree(self, revision_id: str) -> Tree:
+        return blobs.get_tree(self.database, projects.revision(self.database, revision_id).tree)
+
+    @contextmanager
+    def crew(self) -> Iterator["Crew"]:
+        """The run's model is reached only once a reply is needed."""
+        from .. import llm
+        from ..agents.tasks import Crew
+
+        with llm.open_model(
+            self.run.choice,
+            keys.unseal(self.settings, runs.sealed_key(self.database, self.run.id)),
+            settings=self.settings,
+            caps=self.run.caps,
+            ledger=self.ledger,
+            notify=self.notify,
+            cancel=self.cancel,
+        ) as model:
+            yield Crew(model, self.settings, self.ledger, self.notify, self.cancel)
+
+    def check(self, tree: Tree, kind: Kind | None) -> tuple[Report, tuple[Shot, ...]]:
+        """The report, and its screenshots, which are stored."""
+        from ..verify import check_tree
+
+        evidence = check_tree(
+            tree,
+            settings=self.settings,
+            notify=self.notify,
+            cancel=self.cancel,
+            kind=kind,
+            test=self.run.brief.test,
+        )
+        return evidence.report, tuple(
+            Shot(title=shot.title, device=shot.device, blob=blobs.put(self.database, shot.png))
+            for shot in evidence.screenshots
+        )
