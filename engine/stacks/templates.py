@@ -1,5 +1,6 @@
 """Renders a folder of templates into a tree."""
 
+import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,12 @@ from ..core.tree import File
 _SUFFIX = ".j2"
 # A real dot file here would apply to this repository, or be left out of its wheel.
 _DOT = "dot-"
+_MARKUP = re.compile(r"[\\`*_\[\]<>|#~$&]|^[-+=]|(?<=\d)[.)](?= )")
+
+
+def markdown(text: str) -> str:
+    """A line that stays text in a README."""
+    return _MARKUP.sub(r"\\\g<0>", text.strip())
 
 
 class TemplateFolder:

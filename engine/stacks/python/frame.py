@@ -11,7 +11,7 @@ from ...core.report import Commands
 from ...core.text import storable
 from ...core.tree import File, Tree
 from ..plan import BLUEPRINT_PATH, Plan
-from ..templates import TemplateFolder
+from ..templates import TemplateFolder, markdown
 from .entry import missing_main
 from .linting import LINE_LENGTH
 from .manifests import LOCK_PATH, REQUIREMENTS_PATHS
@@ -36,7 +36,6 @@ _FRAME_PATHS = frozenset(
 )
 # Each would take the place of the frame's settings or fixtures, and so could change the tests.
 _OVERRIDES = re.compile(r"(.*/)?(conftest\.py|\.?pytest\.(ini|toml))|\.coveragerc|\.?uv\.toml")
-_MARKUP = re.compile(r"[\\`*_\[\]<>|#~$&]|^[-+=]|(?<=\d)[.)](?= )")
 # A plan may list these, but no test can do without them.
 _SYSTEM_VARIABLES = ("PATH", "HOME", "PYTHONPATH")
 
@@ -50,7 +49,7 @@ def _fenced(text: str) -> str:
 _TEMPLATES = TemplateFolder(
     _FOLDER,
     {
-        "md": lambda text: _MARKUP.sub(r"\\\g<0>", text),
+        "md": markdown,
         "fenced": _fenced,
         "sh": shlex.quote,
         # A JSON string with no control character is also one in TOML and in Python.

@@ -2,14 +2,13 @@
 
 import json
 import posixpath
-import re
 from functools import cache
 from pathlib import Path
 
 from ...core.report import Commands
 from ...core.tree import File, Tree
 from ..plan import ACCEPTANCE_PATH, BLUEPRINT_PATH, Plan
-from ..templates import TemplateFolder
+from ..templates import TemplateFolder, markdown
 
 COMMANDS = Commands(setup="scripts/setup", start="scripts/start", test="scripts/test")
 SETUP_PATH = "scripts/setup"
@@ -17,8 +16,7 @@ SERVER_PATH = "scripts/serve.py"
 REQUIREMENTS_PATH = "tests/requirements.txt"
 
 _FOLDER = Path(__file__).parent / "templates"
-_MARKUP = re.compile(r"[\\`*_\[\]<>|#~$&]|^[-+=]|(?<=\d)[.)](?= )")
-_TEMPLATES = TemplateFolder(_FOLDER, {"md": lambda text: _MARKUP.sub(r"\\\g<0>", text.strip())})
+_TEMPLATES = TemplateFolder(_FOLDER, {"md": markdown})
 _PATHS = {
     *("readme.md", ".gitignore", ".github/workflows/ci.yml", BLUEPRINT_PATH),
     *(SETUP_PATH, SERVER_PATH, REQUIREMENTS_PATH, COMMANDS.start, COMMANDS.test),

@@ -1,12 +1,11 @@
 """Renders a blueprint into a whole project, with no model."""
 
 import json
-import re
 from pathlib import Path
 
 from ...core.report import Commands
 from ...core.tree import File, Tree
-from ..templates import TemplateFolder
+from ..templates import TemplateFolder, markdown
 from .backend.render import render_backend
 from .blueprint import Blueprint
 from .demo.data import demo_data
@@ -18,10 +17,7 @@ from .specs.ui import ui_spec
 
 COMMANDS = Commands(setup="scripts/setup", start="scripts/start", test="scripts/test")
 
-_MARKUP = re.compile(r"[\\`*_\[\]<>|#~$&]|^[-+=]|(?<=\d)[.)](?= )")
-_TEMPLATES = TemplateFolder(
-    Path(__file__).parent / "templates", {"md": lambda text: _MARKUP.sub(r"\\\g<0>", text)}
-)
+_TEMPLATES = TemplateFolder(Path(__file__).parent / "templates", {"md": markdown})
 
 
 def render(blueprint: Blueprint) -> Tree:
