@@ -10,7 +10,7 @@ from pydantic import JsonValue
 from ..core.report import Finding
 from ..core.text import storable
 from ..core.tree import digest, tree_digest
-from ..llm import Message, ToolCall
+from ..llm import Message, ToolCall, Turn
 from .memory import Memory
 from .prompts import briefing, prompt
 from .replies import EditError, read_reply, resolve
@@ -54,6 +54,8 @@ class _Work:
     summary: str = ""
     dispute: Dispute | None = None
     expected: tuple[str, ...] = ()
+    one_by_one: bool = False
+    """A model that ignores the format can still answer for one file at a time."""
     done: list[tuple[str, str, Observation]] = field(default_factory=list)
     """This turn's tools, actions and observations."""
 
@@ -71,7 +73,7 @@ class _Work:
             self.turn += 1
             self.done = []
             reply = whole_turn(model, memory.messages(model), task.title, specs(tools), self.turn)
-            written = self._apply_text(reply.message.text, reply.cut_off)
+            written = self._apply_text(reply)
             answers = [self._call(call, tools) for call in reply.message.calls]
             findings = self._review()
             if not findings and self._wants_to_end(reply.message):
@@ -86,11 +88,13 @@ class _Work:
             memory.turns.append([reply.message, *answers])
         return self._result(f"it used all of its {turns} turns")
 
-    def _apply_text(self, text: str, cut_off: bool) -> Observation | None:
+    def _apply_text(self, reply: Turn) -> Observation | None:
         """Files and edits in a reply's text, all or none."""
-        # Unmarked code that was cut off would pass for a whole file.
-        reading = read_reply(text, () if cut_off else self.expected)
+        text, cut_off = reply.message.text, reply.cut_off
+        # Unmarked code that was cut off, or is quoted beside a call, would pass for a whole file.
+        reading = read_reply(text, () if cut_off or reply.message.calls else self.expected)
         problems = [*reading.problems, *([prompt("notes/too_long")] if cut_off else [])]
+        self.one_by_one |= not reading.changes
         self.summary = line(reading.prose) or self.summary
         if not reading.changes and not problems:
             if text.strip():
@@ -140,11 +144,11 @@ class _Work:
         present = sorted(path for path in workspace.changed if path in workspace.tree)
         findings = [found for path in present for found in self.task.lint(path, workspace.tree)]
         missing = [path for path in self.task.owed if path not in workspace.tree]
-        if missing and not self.done:
-            # A model that ignores the format can still answer for one file at a time.
+        if missing and self.one_by_one and not findings:
             self.expected = (missing[0],)
             return [Finding(path=missing[0], message="Write this file now, and only this one.")]
-        findings += [Finding(path=path, message="This file is still missing.") for path in missing]
+        if not self.one_by_one:
+            findings += [Finding(path=path, message="This is still missing.") for path in missing]
         at_fault = tuple(dict.fromkeys(found.path for found in findings if found.path))
         self.expected = at_fault or self.task.focus
         return findings

@@ -30,7 +30,9 @@ def whole_turn(
     for _ in range(_CONTINUATIONS):
         text = turn.message.text
         read = estimate_tokens("".join(message.text for message in messages) + text)
-        if not turn.cut_off or read > model.profile.window * 0.9:
+        # With no file begun, it was cut inside a tool call, which cannot be continued.
+        begun = not tools or "<file" in text or "<edit" in text
+        if not (turn.cut_off and text and begun) or read > model.profile.window * 0.9:
             break
         asking = [
             Message(role="assistant", text=text),

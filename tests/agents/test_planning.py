@@ -112,7 +112,8 @@ def test_a_site_keeps_the_ids_that_the_brief_dictates_and_no_others():
 
 
 def test_a_small_models_plan_and_examples_become_tests_that_can_fail():
-    answer = "Name: Tally\nFunction: mean(numbers) - Returns the mean of the numbers.\nRun: python main.py 1 '2"
+    answer = "Name: Tally\nFunction: mean(numbers) - Returns the mean of the numbers.\n"
+    answer += "Run: python main.py 1 '2"
     wish = "A command that finds the mean of numbers and draws a histogram"
     plan, _, _ = plan_from(answer, grammar=True, description=wish)
     assert [need.met_by for need in plan.requirements] == [("main.py:mean",), ("main.py:main",)]

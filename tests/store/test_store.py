@@ -9,10 +9,11 @@ from sqlalchemy import func, select, text
 from engine.core.brief import Brief
 from engine.core.errors import Cancelled, ConflictError, InputError, Paused, StoreError
 from engine.core.models import Caps, ModelChoice, Usage
+from engine.core.records import FixPattern
 from engine.core.settings import Settings
 from engine.core.tree import File
 from engine.pipeline import editing
-from engine.store import blobs, journal, keys, projects, runs, tables
+from engine.store import blobs, journal, keys, patterns, projects, runs, tables
 from engine.store.database import open_database
 
 CAPS = Caps(tokens=100, cost_usd=1)
@@ -50,6 +51,31 @@ def test_many_first_starts_at_once_make_one_store(settings):
         opened = list(pool.map(open_database, [settings] * 4))
     projects.create(opened[0], "ann", "shelf", "webapp")
     assert [len(projects.newest(database, "ann", 9, 0)) for database in opened] == [1] * 4
+
+
+def test_a_store_of_version_1_opens_whole(database, settings):
+    run = new_run(database)
+    revision_id = runs.add_revision(database, run, blobs.put_tree(database, TREE), "Built")
+    commands = {"setup": "a", "start": "b", "test": "c"}
+    need = {"id": "R1", "text": "Keep books.", "quote": "", "status": "unproven"}
+    report = {"checks": [], "commands": commands, "requirements": [need], "undelivered": []}
+    with database.write() as connection:
+        brief = {"description": "d", "kind": "webapp"}
+        connection.execute(tables.runs.update().values(brief=brief, report=report))
+        connection.execute(text("DROP TABLE fix_patterns"))
+        connection.execute(text("UPDATE alembic_version SET version_num = '1'"))
+    upgraded = open_database(settings)
+    stored = runs.get(upgraded, run.id)
+    assert (stored.brief, stored.report.requirements[0].text) == (run.brief, "Keep books.")
+    assert blobs.get_tree(upgraded, projects.revision(upgraded, revision_id).tree) == TREE
+    assert patterns.recall(upgraded, "ann", ["anything"]) == []
+
+
+def test_only_the_newest_cures_are_kept(database):
+    cures = [FixPattern(finding=f"fault {number}", cure="old") for number in range(501)]
+    patterns.learn(database, "ann", [*cures, FixPattern(finding="fault 0", cure="new")])
+    recalled = patterns.recall(database, "ann", ["fault 0", "fault 1", "fault 2"])
+    assert [(p.finding, p.cure) for p in recalled] == [("fault 0", "new"), ("fault 2", "old")]
 
 
 def test_a_newer_store_is_refused(database, settings):
