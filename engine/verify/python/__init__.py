@@ -1,0 +1,1 @@
+"""The checks of a Python project, whoever wrote it."""
