@@ -276,6 +276,24 @@ def test_an_unused_import_of_the_projects_own_may_be_there_for_its_effect():
     assert "import cli" in mended("from . import cli\n")[1]
 
 
+def test_a_project_may_be_named_like_a_well_known_package():
+    tree = files(
+        {"schedule/a.py": "from schedule.b import B\n\nA = B\n", "schedule/b.py": "B = 1\n"}
+    )
+    assert mend(planned(tree), tree, None)[0].packages == ()
+
+
+def test_a_package_is_kept_beside_the_module_that_wraps_it():
+    tree = files({"shop/stripe.py": "import stripe\n\nPAY = stripe.pay\n"})
+    assert mend(planned(tree, packages=["stripe"]), tree, None)[0].packages == ("stripe",)
+
+
+def test_postgresql_gets_a_driver_only_if_it_has_none():
+    for listed, last in ((["sqlalchemy"], "psycopg[binary]"), (["asyncpg"], "asyncpg")):
+        plan = planned(TALLY, packages=listed, postgres=True)
+        assert mend(plan, TALLY, None)[0].packages[-1] == last
+
+
 def test_a_main_that_nothing_calls_is_called():
     plan = planned(TALLY, entry={"style": "command", "module": "tally.cli"})
     assert inspect(CLI, TALLY, plan) == []

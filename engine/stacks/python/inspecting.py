@@ -70,8 +70,8 @@ def planned_modules(plan: Plan, tree: Tree) -> Modules:
 
 
 def undeclared(path: str, wanted: Import, modules: Modules) -> Finding:
-    if meant := modules.namesakes(wanted.module):
-        message = f"There is no top-level module `{wanted.top}`. Import it as `{meant[0]}`."
+    if meant := modules.meant(path, wanted):
+        message = f"There is no top-level module `{wanted.top}`. Import it as `{meant}`."
     elif package := known_package(wanted.module):
         message = f"`{wanted.top}` is imported, but its package is not declared. Declare {package}."
     else:
@@ -89,7 +89,7 @@ def _unknown(path: str, modules: Modules, plan: Plan) -> Iterator[Finding]:
     for wanted in modules.outside(path):
         if wanted.optional or any_provides(declared, wanted.module):
             continue
-        if modules.namesakes(wanted.module) or (certain and not known_package(wanted.module)):
+        if modules.meant(path, wanted) or (certain and not known_package(wanted.module)):
             yield undeclared(path, wanted, modules)
 
 

@@ -9,10 +9,12 @@ from ...core.report import Report
 from ...core.tree import File, Tree
 from ..plan import ACCEPTANCE_PATH, Plan
 from .entry import MAIN_GUARD, uncalled_main
+from .imports import Import
 from .inspecting import planned_modules
 from .linting import tidied
 from .modules import Modules
 from .packages import (
+    POSTGRES_DRIVER,
     STANDARD,
     any_provides,
     development_packages,
@@ -58,13 +60,18 @@ def mend(
     for line in plan.packages:
         kept, sentence = _corrected(line, modules, needed, report)
         if kept:
-            packages.setdefault(f"{name_of(kept)};{kept.partition(';')[2]}", kept)
+            variety = re.findall(r"\[.*?\]|;.*", kept)
+            packages.setdefault("".join([name_of(kept), *variety]), kept)
         said += [sentence] if sentence else []
     for module, package in _missing(plan, files, modules, report):
         invented = name_of(package) in invented_packages(report)
         if not invented and not any_provides(packages.values(), module):
             packages[name_of(package)] = package
             said.append(f"Declared {package}, which the code needs.")
+    # The tests bring a driver of their own, which would hide that the project has none.
+    if plan.postgres and not any(POSTGRES_DRIVER.fullmatch(name_of(p)) for p in packages.values()):
+        packages["psycopg"] = "psycopg[binary]"
+        said.append("Declared psycopg[binary], the driver for PostgreSQL.")
     return plan.model_copy(update={"packages": tuple(packages.values())}), files, said
 
 
@@ -79,7 +86,8 @@ def _corrected(
     if not is_known(name):
         if module.lower().partition(".")[0] in STANDARD or name == "python":
             return None, f"Removed {found.name} from the packages: it comes with Python."
-        if modules.find("", module) or modules.namesakes(module):
+        bare = Import(module, (), level=0, line=0, optional=False, lazy=False)
+        if modules.find("", module) or modules.meant("", bare):
             return None, f"Removed {found.name} from the packages: it is part of the project."
     real = known_package(module) if "." not in module else None
     if real and (name_of(real) != name and not is_known(name)):
@@ -102,10 +110,9 @@ def _missing(
         given = development_packages(plan) if path.startswith("tests/") else ()
         for wanted in modules.outside(path):
             package = known_package(wanted.module)
-            meant_own = not path.startswith("tests/") and modules.namesakes(wanted.module)
             if wanted.optional or any_provides(given, wanted.module) or not package:
                 continue
-            if not meant_own or meant_own == [path.removesuffix(".py").replace("/", ".")]:
+            if not modules.meant(path, wanted):
                 yield wanted.module, package
     results = (*report.checks, *report.requirements) if report else ()
     for finding in (finding for result in results for finding in result.findings):

@@ -5,6 +5,7 @@ import posixpath
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from difflib import get_close_matches
+from functools import cache
 
 from ...core.report import Finding
 from .imports import Import, bound_names, imports_in
@@ -37,7 +38,15 @@ class Modules:
         }
         self._roots = [""] if ours or "src/__init__.py" in self._files else ["src/", ""]
         # Others' projects put any of their folders on the path, in ways that cannot all be read.
-        self._possible = [] if ours else sorted(self._folders, key=lambda f: (f.count("/"), f))
+        self._possible: dict[str, list[str]] = {}
+        for path in () if ours else sorted({*self._files, *self._folders}, key=_depth):
+            path = path.rstrip("/")
+            top = posixpath.basename(path).partition(".")[0]
+            self._possible.setdefault(top, []).append(_folder(path))
+        self._is_package = cache(
+            lambda module: bool(known_package(module)) or any_provides(self._declared, module)
+        )
+        self.imports = cache(self._imports)
 
     def root_of(self, path: str) -> str:
         """The folder that must be on the path for this file to be imported."""
@@ -64,23 +73,24 @@ class Modules:
             parts = path.split("/")[: -wanted.level]
             return "".join(f"{part}/" for part in parts)
         beside = [self.root_of(path)] if not self._ours else ["tests/"] * path.startswith("tests/")
-        outside = bool(known_package(wanted.module)) or any_provides(self._declared, wanted.module)
-        homes = []
-        for root in dict.fromkeys([*self._roots, *beside, *self._possible]):
+        rivalled = wanted.top in STANDARD or self._is_package(wanted.module)
+        fallback = None
+        for root in dict.fromkeys([*self._roots, *beside, *self._possible.get(wanted.top, ())]):
             top, certain = self.find(root, wanted.top), root in (*self._roots, *beside)
-            if top is None or (top == path and not self._ours):
+            if top is None or (top == path and not self._ours) or (rivalled and not certain):
                 continue
-            # An installed package wins over a mere folder, such as Alembic's own `alembic/`.
-            doubtful = top.endswith("/") or not certain or not self._ours
-            if doubtful and wanted.top in STANDARD:
-                continue
-            if (top.endswith("/") or not certain) and outside:
+            if rivalled and top.endswith("/"):
+                # An installed package wins over a mere folder, such as Alembic's own `alembic/`.
+                inner = [wanted.module, *(f"{wanted.module}.{name}" for name in wanted.names)]
+                if not any((self.find(root, name) or "").endswith(".py") for name in inner):
+                    continue
+            if not self._ours and wanted.top in STANDARD:
                 continue
             if self.find(root, wanted.module):
                 return root
-            if certain and not (doubtful and outside):
-                homes.append(root)
-        return homes[0] if homes else None
+            if certain and fallback is None and (self._ours or not rivalled):
+                fallback = root
+        return fallback
 
     def loaded_by(self, path: str, wanted: Import) -> list[str]:
         """The project's files that this import runs."""
@@ -99,7 +109,7 @@ class Modules:
             if wanted.top not in STANDARD and self.home(path, wanted) is None
         ]
 
-    def imports(self, path: str) -> tuple[Import, ...]:
+    def _imports(self, path: str) -> tuple[Import, ...]:
         module = parsed(self._sources[path])
         return imports_in(module) if module else ()
 
@@ -113,10 +123,21 @@ class Modules:
         return findings + (list(self._missing_attributes(path)) if self._ours else [])
 
     def namesakes(self, module: str) -> list[str]:
-        """The full names of the project's modules that a bare `import module` may have meant."""
+        """The project's inner files that are named like this top-level module."""
         top = module.partition(".")[0]
         endings = (f"/{top}.py", f"/{top}/__init__.py")
-        return [dotted(path) for path in sorted(self._files) if path.endswith(endings)]
+        return sorted(path for path in self._files if path.endswith(endings))
+
+    def meant(self, path: str, wanted: Import) -> str | None:
+        """The full name of the project's module that an import by its short name was for."""
+        for other in self.namesakes(wanted.module):
+            wraps = other in self._sources and wanted.top in (i.top for i in self.imports(other))
+            names = self._names(other)
+            fits = names.issuperset(wanted.names) if names and wanted.names else None
+            near = _folder(other) == _folder(path) if fits is None else fits
+            if not wraps and (near or not known_package(wanted.module)):
+                return dotted(other)
+        return None
 
     def _problems(self, path: str, home: str, wanted: Import) -> Iterator[str]:
         written = "." * wanted.level + wanted.module
@@ -180,6 +201,10 @@ class Modules:
 def dotted(path: str, root: str = "") -> str:
     stem = path.removeprefix(root).removesuffix(".py").removesuffix("/__init__")
     return stem.replace("/", ".")
+
+
+def _depth(path: str) -> tuple[int, str]:
+    return path.rstrip("/").count("/"), path
 
 
 def _folder(path: str) -> str:

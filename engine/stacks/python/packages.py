@@ -15,6 +15,7 @@ from ..plan import Plan
 _TABLE = tomllib.loads(Path(__file__).with_name("known.toml").read_text(encoding="utf-8"))
 _KNOWN: dict[str, str] = {name.replace("-", "_"): name for name in _TABLE["plain"].split()}
 _KNOWN |= {module.lower(): package for module, package in _TABLE["renamed"].items()}
+_KNOWN_NAMES = {canonicalize_name(package.partition("[")[0]) for package in _KNOWN.values()}
 
 # With those of later versions, which sound code imports under a guard.
 STANDARD = sys.stdlib_module_names | {"__main__", "annotationlib", "compression", "test"}
@@ -23,6 +24,7 @@ _HARMLESS = re.compile(r"(?!.*(\s-|--))[\w .,\[\]<>=!~*+;\"'()-]{1,500}", re.ASC
 _ARCHIVE = re.compile(r"\.(whl|zip|tar|t[gbxl]z2?|gz|bz2|xz|lz|lzma|zst|egg)$", re.IGNORECASE)
 _AFFIX = re.compile(r"^(python-?|py-?|django-)|(-?python|-?py|-binary|-cpu|-ce|-headless|\d+)$")
 
+POSTGRES_DRIVER = re.compile(r"psycopg(2|2cffi)?(-binary)?|asyncpg|pg8000")
 NO_SUCH_PACKAGE = "The package index has no package named `{}`. Use a real one, or do without."
 NO_SUCH_VERSION = "The package index has no such version of `{}`. Name a real one, or none."
 
@@ -80,13 +82,15 @@ def known_package(module: str) -> str | None:
 
 
 def is_known(package: str) -> bool:
-    return name_of(package) in {name_of(known) for known in _KNOWN.values()}
+    return name_of(package) in _KNOWN_NAMES
 
 
 def provides(package: str, module: str) -> bool:
     """A guess from the names alone. Only an install can tell for sure."""
     name, top = name_of(package), canonicalize_name(module.partition(".")[0])
     if known := known_package(module):
+        if is_known(name):
+            return name == name_of(known)
         return _stem(name) in (_stem(name_of(known)), _stem(top))
     return _stem(name) == _stem(top) or (not is_known(name) and top in name.split("-"))
 

@@ -50,7 +50,9 @@ def stubs_in(
             if isinstance(scope, ast.ClassDef) and scope.name in bases:
                 stub = False
             elif _UNFINISHED.search(said):
-                stub = True
+                # Others leave such notes beside an override that is right as it is.
+                overrides = isinstance(scope, ast.ClassDef) and bool(scope.bases)
+                stub = ours or not overrides or "implement" in said.lower()
             elif body == "constant" or _HOOK.search(node.name):
                 stub = False
             elif ours:

@@ -4,13 +4,13 @@ import re
 import shlex
 import time
 
+from ...stacks.python.packages import POSTGRES_DRIVER
 from ...stacks.python.project import Project
 from ...stacks.python.syntax import text_of
 from ..findings import ending
 from ..trial import Skipped, Trial
 
 _PLACE = "postgres:postgres@127.0.0.1:5432"
-_DRIVERS = re.compile(r"psycopg(2|2cffi)?(-binary)?|asyncpg|pg8000")
 _ADDRESS = re.compile(r"(postgres(?:ql)?(?:\+\w+)?)://(?:(\w+)(?::[^@\s/]*)?@)?[\w.:-]+/(\w+)")
 _FIND = (
     "for found in $(command -v initdb) $(ls -rv /usr/lib/postgresql/*/bin/initdb 2>/dev/null); do "
@@ -27,7 +27,7 @@ def needs_postgres(project: Project) -> bool:
     if project.plan:
         return project.plan.postgres
     used = (need for need in project.manifest.needs if need.use in ("run", "test"))
-    return any(_DRIVERS.fullmatch(need.name) for need in used)
+    return any(POSTGRES_DRIVER.fullmatch(need.name) for need in used)
 
 
 def start_postgres(trial: Trial, project: Project) -> dict[str, str]:
