@@ -38,7 +38,7 @@ class Launch:
 
 def commands_of(project: Project) -> Commands:
     wanted = ["-e", "."] if project.manifest.packaged else []
-    for need in needs_to_install(project):
+    for need in sorted(needs_to_install(project), key=lambda need: need.use):
         if need.use == "run" and need.path == "requirements.txt":
             wanted += [] if need.path in wanted else ["-r", need.path]
         elif need.use == "test" or (need.use == "run" and not project.manifest.packaged):
