@@ -126,11 +126,8 @@ def test_a_mistake_is_told_and_changes_nothing(bench_with, workspace, wrong, adv
     assert not workspace.changed
 
 
-json_values = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text(),
-    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.text(), inner, max_size=2),
-    max_leaves=3,
-)
+awkward_text = st.text("a1.- é\n\r\t\0\x1b[]m\x07\x9b", max_size=30)
+json_values = awkward_text | st.sampled_from([None, True, -1, 10**30, 2.0, 2.5, [], {"a": [1]}])
 
 
 @given(st.data())
@@ -255,7 +252,7 @@ def test_a_broken_sandbox_is_not_the_models_mistake(bench_with):
         bench_with(machine).use(call("python", code="1"))
 
 
-@given(st.lists(st.text(max_size=30), min_size=1, max_size=8), st.integers(1, 400))
+@given(st.lists(awkward_text, min_size=1, max_size=8), st.integers(1, 400))
 def test_any_output_becomes_short_and_printable(pieces, times):
     text = trimmed(steady("\n".join(pieces * times)))
     assert len(text) <= MAX_OUTPUT

@@ -62,7 +62,7 @@ find("form").onsubmit = (event) => {
   item.innerHTML = `${find("input").value} ${find("select").value} <button>Delete</button>`;
   item.lastChild.onclick = () => confirm("Sure?") && item.remove();
 };
-onkeydown = (event) => event.key.startsWith("Arrow") && find("output").append(event.key[5]);
+onkeydown = ({ key }) => void (key.startsWith("Arrow") && find("output").append(key[5]));
 """
 ACCEPTANCE = "tests/test_acceptance.py"
 TREE = {
@@ -174,7 +174,8 @@ def test_stubborn_commands(tools, command, outcome):
     use = tools(command_timeout=0.5)
     use("shell", command="kept=yes")
     assert f"after 0.5 s. The shell {outcome}" in use("shell", command=command, timeout=99).text
-    assert use("shell", command="echo ${kept:-no}").text == ("yes" if "kept" in outcome else "no")
+    said = use("shell", command="echo ${kept:-no}").text.removeprefix("Killed: sleep 60\n")
+    assert said == ("yes" if "kept" in outcome else "no")
 
 
 @pytest.mark.parametrize("ending", ["exit 3", "set -e; false; echo went on", "kill -9 $PPID"])
@@ -243,6 +244,10 @@ def test_the_python_helpers_and_a_fresh_import(use, workspace):
     assert workspace.text("shop/cart.py") == "RATE = 2\n"
     assert run("show('shop/cart.py')") == "1\tRATE = 2"
     assert run("from shop.cart import RATE; RATE") == "2"
+    run("open('shop/cart.py', 'w').write('RATE = 3')")
+    assert run("from shop.cart import RATE; RATE") == "3"
+    use("write", path="shop/cart.py", text="RATE = 4")
+    assert run("from shop.cart import RATE; RATE") == "4"
     assert "0 times" in run("edit('shop/cart.py', 'TAX', '')")
     assert "Saved: docs/a.md" in run(r"edit('docs/a.md', '', '# A\n\nIt\'s here.\n')")
     assert f"Undone: {ACCEPTANCE}" in run(f"edit({ACCEPTANCE!r}, 'False', 'True')")

@@ -49,7 +49,9 @@ def paths_under(tree: Tree, path: str) -> list[str]:
     """The file itself, a folder's files, or those that a glob matches."""
     prefix = f"{path}/" if path else ""
     found = [name for name in sorted(tree) if name == path or name.startswith(prefix)]
-    if not found and path and not (found := _matching(tree, path)):
+    if not found and re.search(r"[*?\[{]", path):
+        found = _matching(tree, path)
+    if not found and path:
         raise _missing(tree, path)
     return found
 

@@ -51,9 +51,12 @@ PYTHON = Kind(
     name="Python session",
     script="/tmp/.python",
     cue="",
-    program=("python3", "-Pc", "import os; exec(os.environ.pop('WORKER'))", "/tmp/.python"),
+    program=("python3", "-uPc", "import os; exec(os.environ.pop('WORKER'))", "/tmp/.python"),
     keeps="variables and imports",
 )
+
+# Less the process's number, which differs from run to run.
+_JOB_ENDED = re.compile(rf"{re.escape(SHELL.script)}: line \d+: +\d+ ([A-Z][a-z]+(?: \w+)?) +")
 
 
 class _Answer(Frozen):
@@ -91,7 +94,8 @@ class Session:
             notes.append(fresh)
         elif answer.stopped_by:
             notes.append(f"The {kind.name} is kept, with its {kind.keeps}.")
-        output = trimmed(steady(answer.output.replace(f"{SHELL.script}: ", "bash: ")))
+        output = _JOB_ENDED.sub(r"\1: ", answer.output).replace(f"{SHELL.script}: ", "bash: ")
+        output = trimmed(steady(output))
         return Observation(
             text=joined(lost, output, f"[{' '.join(notes)}]" if notes else "") or "[No output.]",
             failed=bool(answer.status or answer.stopped_by),

@@ -1,7 +1,7 @@
 """The Python session: a worker of keeper.py, run by the project's own Python."""
 
 import ast
-import importlib
+import importlib.util
 import linecache
 import os
 import re
@@ -52,6 +52,15 @@ def edit(path: str, old: str, new: str) -> None:
     if (count := text.count(old)) != 1:
         raise ValueError(f"That text is in {path} {count} times. Give text that is there once.")
     file.write_bytes(text.replace(old, new).encode())
+    if file.suffix == ".py":
+        Path(importlib.util.cache_from_source(str(file))).unlink(missing_ok=True)
+        _forget_project()
+
+
+def _forget_project() -> None:
+    """So that importing again after an edit gives the new code."""
+    for name in _project_modules():
+        del sys.modules[name]
 
 
 def _project_modules() -> dict[str, tuple[int, int] | None]:
@@ -106,12 +115,11 @@ def main() -> None:
     loaded = _project_modules()
     for _ in cues:
         importlib.invalidate_caches()
-        # So that importing again after an edit gives the new code.
         if _project_modules() != loaded:
-            for name in loaded:
-                sys.modules.pop(name, None)
+            _forget_project()
+            loaded = {}
         status = _run(script.read_text(encoding="utf-8"), "<session>", vars(session))
-        loaded = _project_modules()
+        loaded = {name: loaded.get(name, stamp) for name, stamp in _project_modules().items()}
         os.write(statuses, b"%d\n" % status)
 
 
