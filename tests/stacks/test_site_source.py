@@ -156,7 +156,7 @@ def test_the_habits_of_sound_sites_are_no_faults():
 def test_an_unbuilt_site_is_named_as_such(texts, sign):
     tree = files({**texts, "package.json": "{}"})
     assert sign in unbuilt(tree, HOME).message
-    assert entry_page(tree | files({"dist/index.html": "<script></script>"})) == "dist/index.html"
+    assert entry_page(tree | files({"dist/index.html": "<h1>Built</h1>"})) == "dist/index.html"
 
 
 SHAPES = """

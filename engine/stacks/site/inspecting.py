@@ -1,6 +1,7 @@
 """Finds what is wrong in a site's files without running them."""
 
 import posixpath
+import re
 from collections.abc import Iterator
 
 from ...core.report import Finding
@@ -65,9 +66,10 @@ def unbuilt(tree: Tree, entry: str) -> Finding | None:
     loaded = [ref for ref in references_in(entry, text) if ref.use in ("script", "module")]
     signs = [f"it loads {ref.address}" for ref in loaded if ref.path.endswith(_NEEDS_BUILDING)]
     if "package.json" in tree:
-        if "%PUBLIC_URL%" in text or "<%=" in text:
+        if re.search(r"%PUBLIC_URL%|<%= *(htmlWebpackPlugin|BASE_URL)", text):
             signs.append("it is a bundler's template")
-        if not loaded and "<script" not in text.lower():
+        words = re.sub(r"(?is)<(title|noscript|style)\b.*?</\1>|<[^<>]*>", "", text).strip()
+        if not words and "<script" not in text.lower():
             sources = (p for p in tree if p.startswith("src/") and p.endswith(_NEEDS_BUILDING[:5]))
             signs += [f"nothing loads {path}" for path in sources]
         for path in reachable(tree, [entry]):

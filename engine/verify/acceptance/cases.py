@@ -170,13 +170,14 @@ def _cases(records: Sequence[_Record], tree: Tree) -> tuple[list[Case], list[_Re
 def _finding(record: _Record, tree: Tree) -> Finding:
     """At the innermost line of the project's own, or at the place that the error's notes name."""
     frames = [frame for frame in record.frames if frame[0] in tree]
-    # Playwright logs each of its retries, and only what it waited for says anything.
+    # Playwright logs each retry. Only what it waited for, and what the page held, say anything.
     said, _, log = plain(record.error).partition("Call log:\n")
     said += "\n".join(re.findall(r"waiting for .*", log)[:1])
     parts = [
         f"{shortened(record.name, 150)}: {shortened(said.strip(), 550) or 'It failed.'}",
         shortened(plain(record.notes), 400),
         *(f"at {path}:{line}: {code}" for path, line, code in reversed(frames)),
+        "".join(log.partition("Aria snapshot:")[1:]),
     ]
     message = shortened("\n".join(filter(None, parts)), MAX_MESSAGE)
     noted = located(message, record.notes.partition("\n")[0], tree)

@@ -111,11 +111,14 @@ def test_a_sound_site_by_others_runs(settings):
 
 @pytest.mark.full
 @pytest.mark.parametrize(
-    ("page", "words"),
-    [("<div id=app></div>", "shows nothing"), ("<script>for (;;);</script>", "still busy")],
+    ("page", "timeout", "words"),
+    [
+        ("<div id=app></div>", 180, "shows nothing"),
+        ("<script>for (;;);</script>", 48, "still busy"),
+    ],
 )
-def test_a_blank_or_endless_page_fails(settings, page, words):
-    impatient = settings.model_copy(update={"command_timeout": 48})
+def test_a_blank_or_endless_page_fails(settings, page, timeout, words):
+    impatient = settings.model_copy(update={"command_timeout": timeout})
     assert words in Checked(files({HOME: page}), impatient).expect(failed="pages").said("pages")
 
 
@@ -176,6 +179,7 @@ def test_r5_throws(page):
     assert (report.verdict, kept.status) == ("runs", "proven")
     assert (wrong.status, wrong.findings[0].line) == ("failed", 6)
     assert "Actual value: 7" in wrong.findings[0].message
+    assert 'status "Total": "7"' in wrong.findings[0].message
     assert (vacuous.status, start.status) == ("unproven", "unproven")
     assert "still passed" in vacuous.reason
     assert "no longer started" in start.reason
