@@ -1,5 +1,8 @@
 """A LangChain chat model for one request. Each provider's package is imported when needed."""
 
+import os
+import ssl
+from functools import cache
 from typing import Any
 
 import httpx2
@@ -22,6 +25,16 @@ _SAMPLING_TEMPERATURE = 0.7
 def api_root(address: Address) -> str:
     suffixes = {"azure": "/openai/v1", "google": "/v1beta", "anthropic": "/v1"}
     return address.url + suffixes.get(address.provider, "")
+
+
+def certificates() -> ssl.SSLContext:
+    """Loading them takes longer than all the rest of a call's set-up, so it is done once."""
+    return _certificates(os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR"))
+
+
+@cache
+def _certificates(*_variables: str | None) -> ssl.SSLContext:
+    return httpx2.create_ssl_context()
 
 
 def chat_model(
@@ -114,6 +127,8 @@ def _gemini(
     from google.genai.types import FunctionDeclaration, HttpOptions, Tool
     from langchain_google_genai import ChatGoogleGenerativeAI
 
+    # For the clients that the SDK makes beside ours, and that are never used.
+    unused = {"verify": certificates(), "ssl": certificates()}
     chat = ChatGoogleGenerativeAI(
         model=request.model,
         base_url=address.url,
@@ -123,13 +138,18 @@ def _gemini(
         max_retries=1,  # counts the first try
         max_output_tokens=request.max_tokens,
         temperature=None,
+        client_args=unused,
     )
     # LangChain has no setting for the HTTP client.
     chat.client = Client(
         vertexai=False,
         api_key=_NO_KEY.get_secret_value(),
         http_options=HttpOptions(
-            base_url=address.url, api_version="v1beta", httpx_async_client=http
+            base_url=address.url,
+            api_version="v1beta",
+            httpx_async_client=http,
+            client_args=unused,
+            async_client_args=unused,
         ),
     )
     if request.tools:

@@ -9,7 +9,7 @@ import httpx2
 from langchain_core.messages import AIMessageChunk
 from langchain_core.messages.ai import add_ai_message_chunks
 
-from .clients import api_root, chat_model
+from .clients import api_root, certificates, chat_model
 from .messages import calls_of, converted, raw_of
 from .wire import Address, Dialect, Ending, Fault, Reply, Request
 
@@ -61,6 +61,7 @@ def _http_client(
         response.raise_for_status()  # a redirect too: following it would take the key along
 
     return httpx2.AsyncClient(
+        verify=certificates(),
         event_hooks={"request": [prepare], "response": [inspect]},
         trust_env=not (address.is_local and address.url.startswith("http:")),  # no proxy
     )

@@ -19,7 +19,7 @@ from engine.llm.builtin import server
 from engine.llm.builtin.weights import find_weights
 from engine.llm.transport import stream_reply
 from engine.llm.wire import Dialect, Request
-from tests.llm.conftest import KEY, QUESTION, answered, ask, converse
+from tests.llm.conftest import KEY, QUESTION, TOOLS, answered, ask, converse
 from tests.llm.test_threads import together
 
 TINY = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -99,7 +99,7 @@ def test_a_shared_prefix_is_read_once(run):
 def test_a_fixed_prefix_is_kept_on_disk_for_the_next_server(run, tmp_path, monkeypatch):
     _, path = find_weights(TINY, run.settings.cache, run.notify, run.cancel)
     run.settings = run.settings.model_copy(update={"cache": tmp_path / "cache"})
-    examples = Message(role="system", text="Remember: " + "apple pear plum " * 40, fixed=True)
+    examples = Message(role="system", text="Remember: " + "apple pear plum " * 30, fixed=True)
     replies = []
 
     async def noted(*arguments):
@@ -126,8 +126,9 @@ def test_a_fixed_prefix_is_kept_on_disk_for_the_next_server(run, tmp_path, monke
 def test_turns_are_taken_under_a_grammar_with_tools_in_plain_text(run):
     call = 'root ::= "<function=view><parameter=path>" [a-z]{12} "</parameter></function>"'
     with run.open(provider="builtin", model=TINY) as model:
-        turns = [converse(model, grammar=call, attempt=attempt) for attempt in range(3)]
-        cut = converse(model, answered(QUESTION, turns[0], "Empty."), grammar=ENDLESS, max_tokens=4)
+        turns = [converse(model, tools=TOOLS[:1], grammar=call, attempt=n) for n in range(3)]
+        history = answered(QUESTION, turns[0], "Empty.")
+        cut = converse(model, history, tools=TOOLS[:1], grammar=ENDLESS, max_tokens=4)
     assert len({turn.message.calls[0].arguments["path"] for turn in turns}) > 1
     assert cut.cut_off
     assert cut.message.text.startswith("la")

@@ -45,6 +45,7 @@ def test_calls_run_side_by_side_and_each_gets_its_own_reply(run, wire):
     assert server.peak == run.spent().calls == THREADS
 
 
+@pytest.mark.full
 def test_the_first_calls_of_a_process_may_come_at_once():
     code = (
         "from engine.core.settings import Settings\n"

@@ -85,10 +85,13 @@ def test_an_image_is_shown_until_the_server_refuses_it(run, wire):
 def test_faulty_arguments_are_mended_or_reported(run, wire):
     calls = [
         Call("view", "{'path': 'a.py', lines: [1, 9],}"),
-        Call("view", json.dumps(json.dumps(VIEW.arguments))),
+        # On the Responses API, LangChain fails on JSON that is no object, and the call is retried.
+        VIEW
+        if wire == "openai-responses"
+        else Call("view", json.dumps(json.dumps(VIEW.arguments))),
         Call("view", '{"path": "a.py", "lines": "[1, 9]"}'),
         Call("write", '{"path": "b.py", "text": "half a fi'),
-        Call("write", "[1]"),
+        Call("write", "b.py"),
     ]
     with run.against(wire, Say(calls=calls), "Ok") as (model, _):
         turn = converse(model)
@@ -130,7 +133,10 @@ def test_calls_in_a_stream_that_breaks_off_are_not_made(run, wire):
 
 def test_ids_are_made_distinct(run):
     calls = [VIEW._replace(id="call_0", index=0), WRITE._replace(id="call_1", index=0)]
-    with run.against("compatible", Say(calls=[*calls, VIEW._replace(id="")])) as (model, _):
+    with run.against("compatible", Say(calls=[*calls, VIEW._replace(id="", index=None)])) as (
+        model,
+        _,
+    ):
         first = converse(model)
         second = converse(model, answered(QUESTION, first, *"123"))
     assert made(first) == made(second) == [VIEW, WRITE, VIEW]
@@ -153,7 +159,7 @@ SPOKEN = f"""I will write it.
         Fail(400, {"message": '"auto" tool choice requires --enable-auto-tool-choice to be set'}),
         Fail(500, {"error": {"message": "tools param requires --jinja flag"}}),
         Fail(404, {"error": {"message": "No endpoints found that support tool use."}}),
-        Say(calls=[VIEW._replace(index="missing")]),
+        Say(calls=[Call("", "{}")]),
     ],
     ids=["ollama", "vllm", "llama.cpp", "router", "unreadable"],
 )

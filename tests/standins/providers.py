@@ -25,8 +25,8 @@ class Call(NamedTuple):
     arguments: dict | str = "{}"
     """A text is sent as it is, so it can be faulty. Gemini's protocol takes only objects."""
     id: str | None = None
-    index: int | str = "counted"
-    """Its number in a chat completion, or "missing"."""
+    index: int | str | None = "counted"
+    """Its number in a chat completion."""
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ def chat_completions(say, request):
     for piece in _pieces(say.text):
         yield chunk({"refusal" if say.ending == "refused" else "content": piece})
     for number, call in enumerate(say.calls):
-        index = {"counted": {"index": number}, "missing": {}}.get(call.index, {"index": call.index})
+        index = {"index": number if call.index == "counted" else call.index}
         opening = {"id": call.id, "type": "function", "function": {"name": call.name}}
         yield chunk({"tool_calls": [index | opening]})
         for piece in _pieces(call.arguments):
