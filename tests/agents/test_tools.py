@@ -12,7 +12,13 @@ from hypothesis import strategies as st
 from engine.agents.tools import NAMES, open_bench, reading, specs
 from engine.agents.tools.catalogue import arguments_of
 from engine.agents.tools.leftovers import is_authored, is_runtime_file
-from engine.agents.tools.observation import MAX_OUTPUT, Mistake, steady, trimmed
+from engine.agents.tools.observation import (
+    MAX_OUTPUT,
+    Mistake,
+    steady,
+    trimmed,
+    without_library_frames,
+)
 from engine.agents.workspace import Workspace
 from engine.core.cancel import CancelToken
 from engine.core.errors import Cancelled, MissingToolError, SandboxError
@@ -262,6 +268,13 @@ def test_any_output_becomes_short_and_printable(pieces, times):
 def test_output_is_the_same_from_run_to_run():
     raw = "10%\r100%\r\n\x1b[31m1 failed, 2 passed in 0.31s\x1b[0m\n<Cart at 0x7f3a9c0d1e50>"
     assert steady(raw) == "100%\n1 failed, 2 passed\n<Cart at 0x…>"
+
+
+def test_a_servers_traceback_keeps_the_projects_frames():
+    library = '  File "/project/.venv/lib/site-packages/web/app.py", line 9, in go\n    go()\n'
+    own = '  File "/project/api.py", line 6, in add\n    item["price"]\n'
+    log = without_library_frames(f"Traceback:\n{library * 40}{own}{library}KeyError")
+    assert log == f"Traceback:\n  [frames of libraries]\n{own}{library}KeyError"
 
 
 def test_names_that_only_look_like_leftovers():

@@ -16,6 +16,8 @@ _PYTEST_TIME = re.compile(
     r" in \d+\.\d+s(?: \([\d:]+\))?"
 )
 _ADDRESS = re.compile(r"(?<= at 0x)[0-9a-f]{6,16}\b")
+_FRAME = r'  File "[^"\n]*/site-packages/.*\n(?:    .*\n)*'
+_LIBRARY_FRAMES = re.compile(rf"^(?:{_FRAME}){{3,}}", re.M)
 
 
 class Observation(Frozen):
@@ -38,6 +40,11 @@ def steady(output: str) -> str:
     lines = (line.rstrip("\r").rpartition("\r")[2] for line in output.split("\n"))
     text = "\n".join(printable(line).rstrip() for line in lines).strip("\n")
     return _ADDRESS.sub("…", _PYTEST_TIME.sub(r"\1", text))
+
+
+def without_library_frames(log: str) -> str:
+    """A web framework's dozens of frames would crowd the project's own out of a traceback."""
+    return _LIBRARY_FRAMES.sub("  [frames of libraries]\n", log)
 
 
 def trimmed(text: str, limit: int = MAX_OUTPUT) -> str:

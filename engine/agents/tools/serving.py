@@ -12,7 +12,15 @@ from ...core.cancel import CancelToken
 from ...core.errors import RepowrightError
 from ...sandbox import Process, Sandbox
 from ..workspace import Workspace
-from .observation import Mistake, Observation, clipped, joined, steady, trimmed
+from .observation import (
+    Mistake,
+    Observation,
+    clipped,
+    joined,
+    steady,
+    trimmed,
+    without_library_frames,
+)
 from .sessions import ACTIVATE, calling
 
 # Away from the ports that a project's own tests and defaults tend to take.
@@ -116,7 +124,7 @@ class Server:
             output[len(self._reported) :] if known else output.rpartition(self._reported[-200:])[2]
         )
         self._reported = output
-        return steady(new)
+        return without_library_frames(steady(new))
 
     def complaint(self) -> str:
         """The server's account of an error, which it may print only after it has answered."""

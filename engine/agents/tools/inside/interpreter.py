@@ -11,6 +11,7 @@ import traceback
 from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
+from typing import cast
 
 ROOT = Path.cwd()
 _SKIPPED = {".git", ".venv", "node_modules", "__pycache__", ".pytest_cache", ".ruff_cache"}
@@ -82,7 +83,7 @@ def _run(text: str, name: str, names: dict[str, object]) -> int:
     try:
         try:
             signal.signal(signal.SIGINT, signal.default_int_handler)
-            body = compile(text, name, "exec", ast.PyCF_ONLY_AST).body
+            body = cast(ast.Module, compile(text, name, "exec", ast.PyCF_ONLY_AST)).body
             last = body.pop() if body and isinstance(body[-1], ast.Expr) else None
             exec(compile(ast.Module(body, []), name, "exec"), names)
             if isinstance(last, ast.Expr):

@@ -48,7 +48,8 @@ class Keeper:
             print(f"port {listener.getsockname()[1]}", flush=True)
             while not self._ended:
                 # Background jobs print between commands too, and must not block.
-                if listener not in select.select([listener, self._output], [], [], 0.5)[0]:
+                ready = select.select([listener.fileno(), self._output], [], [], 0.5)[0]
+                if listener.fileno() not in ready:
                     self._drain()
                     self._reap()
                     continue
