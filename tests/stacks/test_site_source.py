@@ -80,6 +80,12 @@ def test_a_seeded_fault_is_found_at_its_line(fault, saved):
     assert findings[0] in inspect_site(tree, HOME, PLAN)
 
 
+def test_a_statement_may_open_with_an_array_after_a_block():
+    code = "const f = () => {\n  g()\n}\n\n[...a, ...b].forEach(f)\nfunction g() { h() }\n"
+    assert inspect("a.js", files({"a.js": code})) == []
+    assert disabled("a.js", code, ["g"]) == [code.replace("{ h() }", "{}")]
+
+
 def test_a_planned_file_counts_until_the_whole_site_is_read():
     tree = {path: file for path, file in SITE.items() if path != DICE}
     assert inspect(APP, tree, PLAN) == []

@@ -44,7 +44,7 @@ def text_in(tree: Tree, path: str) -> str:
         return tree[path].data.decode("latin-1").replace("\r\n", "\n")
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=256)
 def page_of(path: str, text: str) -> Page:
     return read_page(path, text)
 
@@ -55,7 +55,7 @@ def scripts_in(path: str, text: str) -> list[Script]:
     return [Script(text)] if is_script(path) else []
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=256)
 def references_in(path: str, text: str) -> tuple[Reference, ...]:
     found = [ref for script in scripts_in(path, text) for ref in javascript.references(script)]
     if is_page(path):

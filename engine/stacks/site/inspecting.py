@@ -47,8 +47,9 @@ def inspect(path: str, tree: Tree, plan: Plan | None = None) -> list[Finding]:
     problems = list(_in_text(path, text, plan))
     for script in scripts_in(path, text):
         problems += _in_script(path, script, plan)
+    files = known_files(tree, plan)
     for reference in references_in(path, text):
-        if message := _wrong_address(path, reference, tree, plan):
+        if message := _wrong_address(path, reference, tree, files, plan):
             problems.append((reference.offset, message))
     findings = (Finding(path=path, line=line_at(text, at), message=m) for at, m in sorted(problems))
     return list(dict.fromkeys(findings))
@@ -158,7 +159,9 @@ def _is_package(reference: Reference, tree: Tree) -> bool:
     )
 
 
-def _wrong_address(path: str, reference: Reference, tree: Tree, plan: Plan | None) -> str | None:
+def _wrong_address(
+    path: str, reference: Reference, tree: Tree, files: set[str], plan: Plan | None
+) -> str | None:
     address, use = reference.address[:200], reference.use
     # A style sheet may name files for rules that no page uses, and a page's script may fill in
     # an address. The browser's check sees which are really asked for.
@@ -181,7 +184,7 @@ def _wrong_address(path: str, reference: Reference, tree: Tree, plan: Plan | Non
         return f"{address} starts at the host's root, so it breaks in a sub-path. Make it relative."
     if use in ("fetch", "base") or "{{" in address or "${" in address:
         return None
-    target = reference.target(path, known_files(tree, plan))
+    target = reference.target(path, files)
     if target is None:
         return f"{address} leads to no file of the site. Correct the address, or add the file."
     if use in ("script", "module", "import") and target.endswith(_NEEDS_BUILDING):

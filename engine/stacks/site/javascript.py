@@ -1,5 +1,6 @@
 """Parses JavaScript, and reads its errors, imports and exports."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -10,6 +11,7 @@ from tree_sitter import Language, Node, Parser
 from .addresses import Reference
 
 _LOADERS = {"fetch", "Worker", "SharedWorker", "Audio", "WebSocket", "EventSource"}
+_BLOCK_THEN_ARRAY = re.compile(rb"\}\n(?=(?:\s|//.*\n)*\[)")
 _BINDINGS = ("identifier", "shorthand_property_identifier_pattern")
 
 
@@ -34,7 +36,13 @@ class Script:
 
     @cached_property
     def root(self) -> Node:
-        return Parser(_language()).parse(self.data).root_node
+        parser = Parser(_language())
+        root = parser.parse(self.data).root_node
+        if root.has_error:
+            # The grammar may take a block and the `[` of the next statement for one expression.
+            parted = parser.parse(_BLOCK_THEN_ARRAY.sub(b"};", self.data)).root_node
+            return root if parted.has_error else parted
+        return root
 
     def span(self, node: Node) -> tuple[int, int]:
         """In characters of the file, where tree-sitter counts bytes of the script."""
