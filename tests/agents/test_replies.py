@@ -288,6 +288,13 @@ def test_a_continuation_is_joined_wherever_the_cut_fell(opening, back, again):
     ("first", "second", "joined"),
     [
         ("x = 10", "0\n", "x = 100\n"),
+        (
+            "a = f(x, null=False)\nb = f(",
+            "x, null=False)\n",
+            "a = f(x, null=False)\nb = f(x, null=False)\n",
+        ),
+        ("<ul>\n  <li>\n ", "   One", "<ul>\n  <li>\n    One"),
+        ("x\n# ", "# Why", "x\n# Why"),
         ("f(g(1)", ")\n", "f(g(1))\n"),
         ("# " + "-" * 20, "-" * 20, "# " + "-" * 40),
         ("if a:\n    total = co", "total = count\n", "if a:\n    total = count\n"),

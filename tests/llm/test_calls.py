@@ -1,6 +1,7 @@
 """Calls that go well, through each provider's real client."""
 
 import json
+import os
 import subprocess
 import sys
 import threading
@@ -209,6 +210,20 @@ def test_importing_the_room_loads_no_client():
     code = "import sys, engine.llm; engine.llm.describe_providers(); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], cwd=Path(__file__).parents[2])
     assert not heavy & set(loaded.decode().split())
+
+
+@pytest.mark.full
+def test_a_reply_is_utf_8_whatever_the_locale():
+    code = (
+        "from engine.core.settings import Settings\n"
+        "from tests.llm.conftest import Run, ask\n"
+        "reply = '\\ufeff\\u4e16\\U0001f30d'\n"
+        "with Run(Settings(_env_file=None)).against('compatible', reply) as (model, _):\n"
+        "    assert ask(model) == ask(model) == reply[1:]\n"
+    )
+    ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    root = Path(__file__).parents[2]
+    assert subprocess.call([sys.executable, "-c", code], cwd=root, env=ascii_only) == 0
 
 
 def test_another_servers_word_for_a_normal_stop_is_understood(run):

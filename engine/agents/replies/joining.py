@@ -108,7 +108,8 @@ def _spliced(first: str, second: str) -> str:
         return first + again[size:]
     if cut and whole:
         # It went back some lines, or to the start of the cut one, and then chose other words.
-        if (size := _overlap(f"{whole}\n", again)) >= _SURE_OVERLAP:
+        size = _overlap(f"{whole}\n", again)
+        if size >= _SURE_OVERLAP and f"\n{whole}\n".endswith(f"\n{again[:size]}"):
             return f"{whole}\n{again[size:]}"
         pairs = takewhile(lambda pair: pair[0] == pair[1], zip(cut, again, strict=False))
         shared = cut[: len(list(pairs))]
@@ -126,7 +127,7 @@ def _indents_afresh(whole: str, cut: str, second: str) -> bool:
         return False
     levels = {len(indent_of(line)) for line in lines}
     usual = len(indent_of(lines[-1]))
-    if lines[-1].rstrip().endswith((":", "{", "(", "[")):
+    if re.search(r"([:{(\[]|^\s*<\w[^<]*[^/]>)\s*$", lines[-1]):
         usual += min(levels - {0}, default=4)
     own = len(indent_of(second.partition("\n")[0]))
     both = own + len(cut)
@@ -144,7 +145,7 @@ def _overlap(first: str, second: str) -> int:
             before = first[first.rfind("\n", 0, at) + 1 : at]
             varied = len(set(repeated)) > 3  # not a rule of dashes or a row of zeros
             if (
-                (not before and repeated and (len(set(repeated)) > 1 or first[at].isspace()))
+                (not before and repeated and (len(set(first[at:])) > 1))
                 or (not before and repeated.isalpha())
                 or (not before.strip() and len(set(repeated)) > 2)
                 or (len(repeated) >= _SURE_OVERLAP and varied)
