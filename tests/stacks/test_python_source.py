@@ -149,6 +149,13 @@ def test_an_unknown_type_gets_a_variant_whose_attributes_can_be_read():
     assert without("make", variant=1)["make"]().owner != "nobody"
 
 
+def test_a_step_of_a_graph_keeps_its_keys_at_first():
+    text = "def step(state):\n    return {**state, 'plan': ask(), 'notes': [1]}\n"
+    first, second, *_ = disabled("a.py", text, ["step"])
+    assert first.endswith("return {**state, 'plan': '', 'notes': []}\n")
+    assert second.endswith("return {}\n")
+
+
 def test_there_is_no_variant_without_the_name():
     assert disabled("shop.py", SHOP, ["nothing"]) == disabled("shop.py", "def (", ["f"]) == []
 

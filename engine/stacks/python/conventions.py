@@ -64,10 +64,12 @@ def needs_to_install(project: Project) -> list[Need]:
         for wanted in project.modules.outside(path)
         if not wanted.optional and not wanted.lazy
     }
+    has_own_group = any(n.use == "test" and "test" in n.group + n.path for n in needs)
     chosen = [
         need
         for need in needs
-        if need.use in ("run", "constraint") or (need.use == "test" and not _is_tooling(need))
+        if need.use in ("run", "constraint")
+        or (need.use == "test" and _serves_tests(need, has_own_group))
     ]
     for module in sorted(tested):
         if not any(provides(need.name, module) for need in chosen if need.use != "constraint"):
@@ -78,8 +80,12 @@ def needs_to_install(project: Project) -> list[Need]:
     return chosen + [Need(tool, "test", "") for tool in tools if tool not in named]
 
 
-def _is_tooling(need: Need) -> bool:
-    return bool(_TOOLING.fullmatch(need.name))
+def _serves_tests(need: Need, has_own_group: bool) -> bool:
+    """Where the tests have a group of their own, the development group is for other work."""
+    place = need.group + need.path
+    if has_own_group and "test" not in place and re.search("dev|doc|typing|lint", place):
+        return need.name.startswith("pytest-")
+    return not _TOOLING.fullmatch(need.name)
 
 
 def plugins_of(project: Project) -> list[str]:

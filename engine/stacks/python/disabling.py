@@ -45,6 +45,8 @@ def disabled(path: str, text: str, names: Sequence[str]) -> list[str]:
 
     def empty(function: Function) -> str:
         value = _empty(function)
+        if (hollow := _hollow(function)) and not _is_route(function):
+            return hollow
         if _is_route(function):
             # FastAPI checks a plain value against the route's model, and raises in the test.
             value = value if value in ("[]", "{}", "''") else "{}"
@@ -136,6 +138,19 @@ def _empty(function: Function) -> str | None:
     }
     values = (_empty_like(value, assigned) for value in _returned(function))
     return next((value for value in values if value), None)
+
+
+def _hollow(function: Function) -> str | None:
+    """The dict that it returns, with empty values. A graph's next step reads those keys."""
+    literal = next((value for value in _returned(function) if isinstance(value, ast.Dict)), None)
+    arguments = {argument.arg for argument in function.args.args}
+    items = []
+    for key, value in zip(literal.keys, literal.values, strict=True) if literal else ():
+        if isinstance(key, ast.Constant):
+            items.append(f"{ast.unparse(key)}: {_empty_like(value, {}) or repr('')}")
+        elif key is None and isinstance(value, ast.Name) and value.id in arguments:
+            items.append(f"**{value.id}")
+    return f"{{{', '.join(items)}}}" if items else None
 
 
 def _empty_of_type(annotation: ast.expr) -> str | None:

@@ -19,8 +19,8 @@ from .syntax import escaping_hint, parsed, text_of
 
 LINE_LENGTH = 100
 # Each of these raises when its line runs, or is an assertion that cannot fail.
-_ERRORS = "F501,F502,F503,F505,F506,F507,F508,F509,F521,F524,F525,F631,F821,F822,F823,PLE0101"
-_OURS_TOO = "F632,F634,PLE0100,PLE0118,PLE0302,PLE1205,PLE1206"
+_ERRORS = "F501,F502,F503,F505,F506,F507,F508,F509,F521,F524,F525,F631,F821,F822,F823"
+_OURS_TOO = "F632,F634,PLE0100,PLE0101,PLE0118,PLE0302,PLE1205,PLE1206"
 # Names from Python 2, Windows, gettext and notebooks.
 _ELSEWHERE = re.compile(
     r"`(unicode|basestring|long|xrange|unichr|raw_input|cmp|buffer|file|reload|execfile"

@@ -114,8 +114,9 @@ def _missing(
                 continue
             if not modules.meant(path, wanted):
                 yield wanted.module, package
-    results = (*report.checks, *report.requirements) if report else ()
-    for finding in (finding for result in results for finding in result.findings):
+    findings = [f for check in report.checks for f in check.findings] if report else []
+    findings += [f for need in report.requirements for f in need.findings] if report else []
+    for finding in findings:
         for found in _ASKED_FOR.finditer(finding.message):
             module = next(filter(None, found.groups())).replace("-", "_")
             own = modules.find("", module.partition(".")[0]) or modules.namesakes(module)

@@ -118,6 +118,8 @@ class Modules:
             Finding(path=path, line=wanted.line, message=message)
             for wanted in self.imports(path)
             if not wanted.optional and (home := self.home(path, wanted)) is not None
+            # A namesake in some other folder may not be what is meant at all.
+            if self._ours or wanted.level or home in (*self._roots, self.root_of(path))
             for message in self._problems(path, home, wanted)
         ]
         return findings + (list(self._missing_attributes(path)) if self._ours else [])

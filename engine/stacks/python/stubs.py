@@ -49,7 +49,7 @@ def stubs_in(
             said = "\n".join(lines[node.lineno - 1 : node.end_lineno])
             if isinstance(scope, ast.ClassDef) and scope.name in bases:
                 stub = False
-            elif _UNFINISHED.search(said):
+            elif _UNFINISHED.search(said if ours else _without_prose(node, said)):
                 # Others leave such notes beside an override that is right as it is.
                 overrides = isinstance(scope, ast.ClassDef) and bool(scope.bases)
                 stub = ours or not overrides or "implement" in said.lower()
@@ -63,6 +63,12 @@ def stubs_in(
                 message = f"`{name}` is a stub: its body does nothing. Write it, or remove it."
                 findings.append(Finding(path=path, line=node.lineno, message=message))
     return findings
+
+
+def _without_prose(function: Function, said: str) -> str:
+    """A hook's docstring may well ask its reader to implement it."""
+    docstring = ast.get_docstring(function, clean=False) or ""
+    return said if "TODO" in docstring else said.replace(docstring, "", 1)
 
 
 def _emptiness(function: Function) -> str | None:
@@ -109,13 +115,14 @@ def _is_ours_a_stub(
 def _is_theirs_a_stub(
     function: Function, scope: ast.AST, body: str, said: str, called: set[str]
 ) -> bool:
-    if function.decorator_list or function.name.startswith("_") or function.name not in called:
+    if function.decorator_list or function.name.startswith("_"):
         return False
+    unexplained = not re.search(r"NotImplementedError\(\s*[^\s)]", said)
+    plainly = unexplained if body == "raises" else _promises_a_value(function)
     if isinstance(scope, ast.ClassDef):
         alone = not scope.bases and not scope.keywords and scope.name in called
-        return alone and body == "empty" and _promises_a_value(function)
-    if not isinstance(scope, ast.Module):
-        return False
-    if body == "raises":
-        return not re.search(r"NotImplementedError\(\s*[^\s)]", said)
-    return _promises_a_value(function) or not (ast.get_docstring(function) or "#" in said)
+        return plainly and alone and body == "empty" and function.name in called
+    silent = body == "empty" and not (ast.get_docstring(function) or "#" in said)
+    # One that is defined under a condition stands in for the real one.
+    always = isinstance(scope, ast.Module) and function in scope.body
+    return always and (plainly or (silent and function.name in called))

@@ -103,7 +103,8 @@ def _start_theirs(trial: Trial, project: Project, env: Mapping[str, str], notes:
     """Its arguments are unknown, so only a crash, or an end that explains nothing, fails it."""
     command = launch_of(project).command
     with _running(trial, command, env) as process:
-        deadline, ports = time.monotonic() + trial.settings.command_timeout / 18, []
+        deadline = time.monotonic() + trial.settings.command_timeout / 18
+        ports: list[int] = []
         while not (ended := process.poll()) and not ports and time.monotonic() < deadline:
             trial.cancel.sleep(_LOOK_EVERY / 2)
             ports = [] if process.poll() else _ports(trial)

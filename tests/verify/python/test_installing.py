@@ -119,6 +119,7 @@ def test_no_code_runs_while_the_network_is_on(index, prepared, sandbox):
     assert sandbox.run(".venv/bin/python -c '' && test -e ran", timeout=60).exit_code == 0
 
 
+@pytest.mark.full
 def test_an_edited_setup_script_runs_only_without_the_network(index, prepared):
     script = File(b'#!/bin/sh\necho "offline=$UV_OFFLINE"; exit 1\n', executable=True)
     with pytest.raises(Failed) as failure:
@@ -136,6 +137,7 @@ def test_the_lock_pins_everything_and_names_no_address(index, settings):
     assert lock("real", settings=settings.model_copy(update={"sandbox": "none"})) is None
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(
     ("texts", "said"),
     [
@@ -151,6 +153,7 @@ def test_what_the_sandbox_cannot_install_for_others_is_skipped(index, prepared, 
         prepared(theirs(texts))
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(
     ("texts", "place"),
     [
@@ -169,6 +172,7 @@ def test_a_wrong_declaration_of_others_is_found_at_its_line(index, prepared, tex
     assert [(finding.path, finding.line) for finding in failure.value.findings] == [place]
 
 
+@pytest.mark.full
 def test_others_tests_do_without_what_only_their_developers_can_install(index, prepared, sandbox):
     prepared(theirs({"requirements-dev.txt": "real\nsource-only\nmypy\n-e ../sibling\n"}))
     assert sandbox.run(".venv/bin/python -c 'import real'", timeout=60).exit_code == 0

@@ -189,6 +189,7 @@ FAULTS = {
 }
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(("check", "tree", "said"), FAULTS.values(), ids=FAULTS)
 def test_a_seeded_fault_is_found(bench, check, tree, said):
     with pytest.raises(Failed) as failure:
@@ -217,6 +218,7 @@ def test_a_server_is_probed_and_then_stopped_with_its_children(bench, tree):
     assert trial.sandbox.run("grep -l '98[7]' /proc/[0-9]*/cmdline", timeout=60).output == ""
 
 
+@pytest.mark.full
 def test_the_server_fixture_gives_a_running_server(bench):
     assert "1 of 1 tests passed." in bench("tests", SERVER).log
 
@@ -225,6 +227,7 @@ def test_an_interactive_program_gets_its_lines_as_text(bench):
     assert "it's $HOME|quit" in bench("start", interactive("print(input(), input(), sep='|')")).log
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(
     "code",
     [

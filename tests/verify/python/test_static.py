@@ -48,12 +48,13 @@ FAULTS = {
     "a lazy import of nothing": ("imports", "def f(): from . import gone", "`gone`"),
     "a TODO and pass": ("stubs", "def save(x):\n    # TODO: write it\n    pass", "`save`"),
     "a TODO and a constant": ("stubs", "def load():\n    # TODO\n    return []", "`load`"),
-    "an ellipsis for a value": ("stubs", "x = lambda: size()\ndef size() -> int: ...", "`size`"),
+    "an ellipsis for a value": ("stubs", "def size() -> int: ...", "`size`"),
     "a bare NotImplementedError": (
         "stubs",
-        "x = lambda: send()\ndef send(): raise NotImplementedError",
+        "def send(): raise NotImplementedError",
         "`send`",
     ),
+    "a pass that is called": ("stubs", "x = lambda: send()\ndef send(): pass", "`send`"),
     "an empty method": (
         "stubs",
         "x = lambda: Store().get()\nclass Store:\n    def get(self) -> int: pass",
@@ -62,6 +63,7 @@ FAULTS = {
 }
 
 
+@pytest.mark.filterwarnings("ignore::SyntaxWarning")
 @pytest.mark.parametrize(("tree", "path"), [(OURS, WORDS), (LIBRARY, LOUD)], ids=["ours", "theirs"])
 @pytest.mark.parametrize(("check", "code", "said"), FAULTS.values(), ids=FAULTS)
 def test_a_seeded_fault_is_found_by_its_check_alone(read, tree, path, check, code, said):
@@ -114,6 +116,26 @@ SOUND = {
     },
     "a module named like a standard one": {
         "src/shout/json.py": "import json\nfrom json import loads\n"
+    },
+    "an __init__ that passes on its parent's None": {
+        "src/shout/meta.py": "class M(type):\n def __init__(c, *a): return type.__init__(c, *a)\n"
+    },
+    "a package with a namesake deep inside": {
+        "src/shout/v1/annotated.py": "X = 1\n",
+        "src/shout/uses.py": "from annotated import MaxLen\n",
+    },
+    "a documented hook and a conditional stand-in": {
+        "src/shout/hooks.py": """
+            import os
+
+            def modify(items) -> None:
+                "Any plugin can implement this hook."
+
+            if not os.environ.get("COMPLETE"):
+                def complete(): pass
+
+            modify(complete())
+            """
     },
     "tests in a newer syntax": {"tests/test_new.py": "type Word = str\n"},
     "wrong code that a test expects": {"tests/test_error.py": "def test_it():\n    nowhere\n"},
@@ -180,8 +202,13 @@ def test_what_sound_projects_do_is_no_finding(read, more):
             "PYTHONPATH=src .venv/bin/python -m pytest",
         ),
         (
-            {"setup.py": "from setuptools import setup\nsetup(name='one')", "one.py": "X = 1"},
-            "-e . pytest coverage",
+            {
+                "setup.py": "from setuptools import setup\nsetup(name='one')",
+                "one.py": "X = 1",
+                "requirements/dev.txt": "virtualenv",
+                "requirements/tests.txt": "freezegun",
+            },
+            "-e . freezegun pytest coverage",
             ".venv/bin/python -c 'import one'",
             ".venv/bin/python -m pytest",
         ),
