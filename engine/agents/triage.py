@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from ..core.brief import Brief, Kind
+from ..core.brief import Brief, Domain, Kind
 from ..core.events import Notify
 from ..llm import Model
 from .forms import Loose, Text, ask_until_usable
@@ -19,13 +19,20 @@ BUILT_WITH: dict[Kind, str] = {
 }
 # What a description is about shows at its start, and a small model reads slowly.
 _SMALL_READS = 300
-_SMALL_ANSWERS: dict[str, Kind] = {
-    "Database app.": "webapp",
-    "Python program.": "python",
-    "Single page.": "site",
+_CATEGORIES: dict[str, Kind] = {
+    "Category: Web app": "webapp",
+    "Category: Python script": "python",
+    "Category: Terminal program": "python",
+    "Category: Browser game": "site",
+    "Category: Landing page": "site",
+    "Category: Calculator page": "site",
 }
-_SMALL_HINTS = {"cli": "Single page.", "web_gui": "Python program.", "game": "Database app."}
-"""The answer that each domain rules out."""
+_RULED_OUT: dict[Domain | None, tuple[Kind, ...]] = {
+    None: (),
+    "cli": ("webapp", "site"),
+    "web_gui": ("python",),
+    "game": ("webapp",),
+}
 # A small model cannot tell a stack from a subject, so plain code looks for the common ones.
 _OTHER_STACKS = re.compile(
     r"(?i:\b(?:golang|kotlin|flutter|android|ios|php|laravel|typescript|node\.?js|haskell|scala)\b"
@@ -54,16 +61,15 @@ def infer_kind(brief: Brief, model: Model, notify: Notify) -> Triage:
             max_tokens=300,
         )
         return triage.but(other_stack=line(triage.other_stack, 80))
-    allowed = [
-        answer for answer in _SMALL_ANSWERS if answer != _SMALL_HINTS.get(brief.domain or "")
-    ]
+    allowed = [name for name, kind in _CATEGORIES.items() if kind not in _RULED_OUT[brief.domain]]
+    start = line(readable_start(brief.text, _SMALL_READS))
     answer = model.ask(
-        by_example("small/triage", line(readable_start(brief.text, _SMALL_READS))),
+        by_example("small/triage", f"Software: {start}\nCategory?"),
         purpose=purpose,
-        max_tokens=20,
-        grammar="root ::= " + " | ".join(f'"{answer}"' for answer in allowed),
+        max_tokens=30,
+        grammar="root ::= " + " | ".join(f'"{name}"' for name in allowed),
     )
-    kind = _SMALL_ANSWERS[answer.strip()]
+    kind = _CATEGORIES[answer.strip()]
     return Triage(kind=kind, other_stack=other_stack_in(brief.text, kind))
 
 

@@ -19,6 +19,7 @@ _EXAMPLES = {
     "Tip calculator": "A page that works out the tip and each person's share of a bill",
     "Word counter": "A command that counts the words in a text",
 }
+_KINDS = {"auto": "Decide for me"} | {str(kind): name for kind, name in KIND_NAMES.items()}
 
 
 def _keep_description(runs: Runs) -> None:
@@ -52,10 +53,10 @@ def show(runs: Runs) -> None:
             st.button(label, on_click=_use_example, args=(runs, text), size="small")
     kind = st.segmented_control(
         "Kind of project",
-        ["auto", *KIND_NAMES],
+        list(_KINDS),
         default="auto",
         required=True,
-        format_func={"auto": "Decide for me", **KIND_NAMES}.__getitem__,
+        format_func=lambda kind: _KINDS[kind],
         help="A web app has a database and accounts. A static site runs in the browser alone. "
         "A Python project is any other program: a command, an API, a scraper, a library.",
         key="kind",

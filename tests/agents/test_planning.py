@@ -35,9 +35,9 @@ def test_the_domain_is_a_hint_and_another_stack_is_named():
 
 
 def test_a_small_model_cannot_choose_a_page_for_a_terminal():
-    model = ScriptedModel(["Python program."], grammar=True)
+    model = ScriptedModel(["Category: Terminal program"], grammar=True)
     assert infer_kind(Brief(description="snake", domain="cli"), model, Journal()).kind == "python"
-    assert "Single page" not in model.calls[0]["grammar"]
+    assert "page" not in model.calls[0]["grammar"]
 
 
 @pytest.mark.parametrize(
@@ -74,6 +74,7 @@ def test_plain_slips_are_mended_and_told():
         (GOOD.replace("tally/core.py", "../core.py"), "not inside the project"),
         (GOOD.replace('"module": "tally"', '"module": "other"'), "other.py"),
         (GOOD.replace("tally/core.py:mean", "nowhere.py:mean"), "needs a met_by"),
+        (GOOD.replace("tally", "calendar"), "standard module"),
         (json.dumps(PLAN | {"requirements": []}), "no requirements"),
     ],
 )

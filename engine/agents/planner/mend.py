@@ -1,6 +1,7 @@
 """Makes a plan of a draft. Plain slips are put right, and the rest go back to the model."""
 
 import re
+import sys
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
@@ -138,6 +139,9 @@ def _python_parts(draft: PythonDraft, paths: set[str], mends: list[str]) -> dict
         raise ValueError(
             f"entry.module is {module!r}, but files has no {stem}.py or {stem}/__main__.py"
         )
+    tops = {path.partition("/")[0].removesuffix(".py") for path in paths if path.endswith(".py")}
+    if hidden := tops & sys.stdlib_module_names:
+        raise ValueError(f"{min(hidden)} is the name of a standard module, so choose another")
     settings = []
     for setting in draft.settings:
         try:
