@@ -1,4 +1,4 @@
-"""Model-written replies to the designer's prompt, replayed through the real client."""
+"""Model-written replies to the designer's and the agents' prompts, replayed through the real client."""
 
 import json
 
@@ -7,6 +7,7 @@ import pytest
 from engine import public
 from tests.driving import ROOT
 from tests.standins import MODEL, StandIn
+from tests.tally import role_of
 
 REPLIES = ROOT / "tests/fixtures/replies"
 
@@ -43,3 +44,19 @@ def test_what_the_frame_cannot_build_is_reported(monkeypatch):
 def test_the_app_runs(name):
     outcome = replay(name)
     assert outcome.verdict == "runs", [check.findings for check in outcome.checks]
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("name", sorted(path.stem for path in REPLIES.glob("agents/*.json")))
+def test_what_agents_wrote_is_verified_at_the_first_attempt(name):
+    exchange = json.loads((REPLIES / f"agents/{name}.json").read_bytes())
+
+    def answer(request):
+        if (role := role_of(request)) != "writer":
+            return exchange[role]
+        return exchange[role][request.text.partition("# Write these\n## ")[2].split()[0]]
+
+    with StandIn(answer) as server:
+        options = {"model": MODEL, "base_url": server.base_url(), "rounds": 0}
+        outcome = public.build(exchange["description"], **options)
+    assert outcome.verdict == "verified", (outcome.error, outcome.checks, outcome.requirements)
