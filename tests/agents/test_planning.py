@@ -126,6 +126,13 @@ def test_a_small_models_plan_and_examples_become_tests_that_can_fail():
     assert len([node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.Assert)]) == 3
 
 
+@pytest.mark.parametrize(("form", "whole"), [("function", True), ("script", False)])
+def test_a_small_models_library_is_not_passed_off_as_a_script(form, whole):
+    answer = "Name: Odd\nFunction: is_odd(number) - Returns True if the number is odd.\nLibrary."
+    wish = f"A {form} that tells whether a number is odd"
+    assert (plan_from(answer, grammar=True, description=wish)[0].undelivered == ()) is whole
+
+
 def test_a_small_models_page_is_tested_by_role_and_label():
     answer = (
         "Name: Twice\nField: Number\nButton: Go\nFunction: twice() - Doubles it.\nShows: the result"

@@ -31,8 +31,9 @@ _FUNCTION = re.compile(r"^Function: (\w+)\((.*?)\) - (.*)", re.MULTILINE)
 # They say what form the project takes, which no requirement needs to repeat.
 _FORM_WORDS = roots(
     "python library module function script program tool command line page web simple small that "
-    "which write make build create please given"
+    "which write make build create please given tell whether find print show calculate compute"
 )
+_LIBRARY_WORDS = roots("library function module package class")
 
 
 def draft_by_example(brief: Brief, kind: str, model: Model, notify: Notify) -> Draft:
@@ -56,7 +57,8 @@ def draft_by_example(brief: Brief, kind: str, model: Model, notify: Notify) -> D
     ]
     signatures = [f"{name}({given}): {does}" for name, (given, does) in functions.items()]
     title, last = answer.partition("\n")[0].removeprefix("Name: "), answer.rpartition("\n")[2]
-    common = {"title": title, "undelivered": (*unread, *_left_out(parts, answer))}
+    undelivered = [*unread, *_left_out(parts, answer)]
+    common = {"title": title, "undelivered": undelivered}
     if kind == "site":
         controls = list(dict.fromkeys(re.findall(r"^(?:Button|Field): .*\w", answer, re.MULTILINE)))
         if not needs:
@@ -76,6 +78,8 @@ def draft_by_example(brief: Brief, kind: str, model: Model, notify: Notify) -> D
         signatures.append(f"main(): Reads sys.argv and prints the result, as in: {call}")
         text = "Run as a command, it prints the result."
         needs.append(DraftNeed(text=text, quote=parts[0], met_by=("main.py:main",)))
+    elif not roots(start) & _LIBRARY_WORDS:
+        undelivered.append("It is a library of functions, with no command to run.")
     program = DraftFile(path=path, purpose=title, interface="\n".join(signatures))
     return PythonDraft.model_validate(
         {**common, "files": [program], "requirements": needs, "entry": entry, "usage": usage}

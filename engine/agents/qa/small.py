@@ -85,7 +85,8 @@ def _assertion(example: str) -> str | None:
             # The model rounds what it works out.
             if isinstance(ast.literal_eval(expected), float):
                 value = f"pytest.approx({value}, abs=0.01)"
-            return f"assert main.{ast.unparse(call)} == {value}"
+            compared = "is" if value in ("True", "False") else "=="
+            return f"assert main.{ast.unparse(call)} {compared} {value}"
     return None
 
 

@@ -34,7 +34,13 @@ def steps(*, ours: bool) -> tuple[Step, ...]:
             # Others' tests may use the project's folder, a fixed port or the one database.
             after=() if ours else ("tests",),
         ),
-        Step(name="tests", title="Its tests pass", activity="Running its tests", needs=_RUNNABLE),
+        Step(
+            name="tests",
+            # An acceptance test that fails, fails its requirement and not this check.
+            title="Its tests run" if ours else "Its tests pass",
+            activity="Running its tests",
+            needs=_RUNNABLE,
+        ),
         Step(
             name="start",
             title="It starts",
