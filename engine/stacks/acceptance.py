@@ -244,16 +244,20 @@ def _evasions(module: ast.Module) -> Iterator[Finding]:
             yield _finding(node.lineno, message)
 
 
-def _source_reads(module: ast.Module, plan: Plan) -> Iterator[Finding]:
-    code = {file.path for file in plan.files if file.path.endswith(_CODE)}
-    code |= {posixpath.basename(path) for path in code if path.endswith(".py")}
-    values = {
+def assigned_values(module: ast.Module) -> dict[str, ast.expr]:
+    return {
         target.id: node.value
         for node in ast.walk(module)
         if isinstance(node, ast.Assign)
         for target in node.targets
         if isinstance(target, ast.Name)
     }
+
+
+def _source_reads(module: ast.Module, plan: Plan) -> Iterator[Finding]:
+    code = {file.path for file in plan.files if file.path.endswith(_CODE)}
+    code |= {posixpath.basename(path) for path in code if path.endswith(".py")}
+    values = assigned_values(module)
     for call in ast.walk(module):
         if isinstance(call, ast.Call):
             name = _dotted(call.func).rpartition(".")[2]

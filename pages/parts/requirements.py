@@ -36,10 +36,16 @@ def show_requirements(report: Report) -> None:
 def _show_evidence(need: RequirementResult) -> None:
     label = f"{_MARKS[need.status]} :gray[{plain(need.id)}] {plain(need.text)}"
     with st.expander(label, expanded=need.status == "failed"):
-        st.markdown(f"**{need.status.capitalize()}.** {plain(need.reason)}")
         if need.quote:
             st.caption(f"You wrote: “{plain(need.quote)}”")
+        if need.tests:
+            st.markdown("\n".join(f"- {plain(_in_words(test))}" for test in need.tests))
+        st.caption(plain(need.reason))
         for finding in need.findings:
             st.code(finding.message, language=None, wrap_lines=True)
-        if need.tests:
-            st.code("\n".join(need.tests), language=None, wrap_lines=True)
+
+
+def _in_words(test: str) -> str:
+    """`tests/x.py::test_r1_adds_a_tile` reads "Test: adds a tile"."""
+    name = test.rpartition("::")[2]
+    return f"Test: {' '.join(name.split('_')[2:]) or name}"

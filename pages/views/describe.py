@@ -17,7 +17,7 @@ _EXAMPLES = {
     "Library": "A lending library with books, authors, members, and loans that have a due date",
     "Recipe club": "A recipe club where people share and rate recipes, in dark green",
     "Tip calculator": "A page that works out the tip and each person's share of a bill",
-    "Word counter": "A command that counts the words in a text",
+    "Factorial": "A command that prints the factorial of a number",
 }
 _KINDS = {"auto": "Decide for me"} | {str(kind): name for kind, name in KIND_NAMES.items()}
 

@@ -28,10 +28,12 @@ def tests_by_example(plan: Plan, crew: Crew) -> Result:
             body = (_page_steps if plan.kind == "site" else _calls)(need, name, plan, crew)
         except ReplyError:
             continue
-        if body:
-            fixture = "page" if plan.kind == "site" else "run" if name == "main" else ""
-            head = f"def test_{need.id.lower()}_{name.lower()}({fixture}):"
-            tests.append("\n    ".join([head, *body]))
+        fixture = "page" if plan.kind == "site" else "run" if name == "main" else ""
+        # A test for each example, so that a wrong one does not hide a right one.
+        parts = [body] if plan.kind == "site" else [[statement] for statement in body]
+        for number, part in enumerate(filter(None, parts), 1):
+            head = f"def test_{need.id.lower()}_{name.lower()}_example_{number}({fixture}):"
+            tests.append("\n    ".join([head, *part]))
     if not tests:
         return Result(changes={}, stopped="it gave no usable example")
     code = "\n\n\n".join(tests)

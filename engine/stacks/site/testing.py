@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 
 from ...core.report import Finding
 from ...core.tree import Tree
-from ..acceptance import inspect_acceptance, parse_tests
+from ..acceptance import assigned_values, inspect_acceptance, parse_tests
 from ..plan import ACCEPTANCE_PATH, Plan
 from .files import text_in
 
@@ -49,13 +49,7 @@ def inspect_tests(tree: Tree, plan: Plan) -> list[Finding]:
 
 
 def _selectors(module: ast.Module, plan: Plan) -> Iterator[Problem]:
-    values = {
-        target.id: node.value
-        for node in ast.walk(module)
-        if isinstance(node, ast.Assign)
-        for target in node.targets
-        if isinstance(target, ast.Name)
-    }
+    values = assigned_values(module)
     allowed = {"html", "body", ":root", ":focus", *(f"#{name}" for name in plan.element_ids)}
     for node in ast.walk(module):
         match node:
