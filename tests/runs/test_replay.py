@@ -1,4 +1,4 @@
-"""Model-written replies to the designer's and the agents' prompts, replayed through the real client."""
+"""Model-written replies to the prompts, replayed through the real client."""
 
 import json
 
