@@ -242,7 +242,7 @@ def test_every_colour_that_is_found_has_a_code(parts):
 
 def test_a_prompt_with_a_missing_variable_is_an_error():
     with pytest.raises(UndefinedError):
-        prompt("designer/again")
+        prompt("again")
 
 
 def test_a_tagline_does_not_promise_what_is_not_built():

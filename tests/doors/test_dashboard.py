@@ -2,11 +2,12 @@
 
 import re
 import shutil
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx
 import pytest
+from playwright.sync_api import TimeoutError as BrowserTimeout
 from playwright.sync_api import expect, sync_playwright
 
 from engine.core.settings import load_settings
@@ -60,13 +61,24 @@ def dashboard(port=None, **variables):
     assert "Traceback" not in Path("dashboard.log").read_text()
 
 
+def choose(page, label, option):
+    """A list that is opened while its expander still unfolds may close again."""
+
+    def chosen():
+        with suppress(BrowserTimeout):
+            page.get_by_role("combobox", name=label).click()
+            page.get_by_role("option", name=option).click(timeout=5000)
+            return True
+
+    until(chosen)
+
+
 def describe(page, url, server, text, key=None, kind="Web app"):
     page.goto(url)
     page.get_by_label("Description").fill(text)
     page.get_by_role("radio", name=kind).click()
     page.get_by_text("Model settings", exact=True).click()
-    page.get_by_role("combobox", name="Provider").click()
-    page.get_by_role("option", name="OpenAI-compatible").click()
+    choose(page, "Provider", "OpenAI-compatible")
     page.get_by_label("Base URL").fill(server.base_url())
     page.get_by_role("textbox", name="Model", exact=True).fill(MODEL)
     if key:

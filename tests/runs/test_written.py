@@ -66,6 +66,7 @@ def test_a_wrong_test_is_disputed_and_the_report_says_so():
     assert "len(numbers)" not in cast.prompts["referee"][0]
 
 
+@pytest.mark.full
 def test_a_test_that_qa_keeps_caps_the_verdict_and_ships_marked():
     cast = Cast(tests=WRONG_TESTS, repair=[DISPUTE], referee=["The test is right."])
     outcome = build(cast)

@@ -69,7 +69,6 @@ def test_a_failing_or_empty_acceptance_test_caps_the_verdict(settings):
     assert (report.verdict, statuses(report)) == ("runs", {"R1": "unproven", "R2": "failed"})
 
 
-@pytest.mark.full
 def test_a_server_with_postgresql_is_verified(settings):
     report = Checked(integrate(NOTES_PLAN, NOTES), settings).expect().report
     assert report.verdict == "verified", report.requirements
