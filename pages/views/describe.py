@@ -16,7 +16,7 @@ _EXAMPLES = {
     "Job board": "A job board where companies post jobs and candidates apply",
     "Library": "A lending library with books, authors, members, and loans that have a due date",
     "Recipe club": "A recipe club where people share and rate recipes, in dark green",
-    "Tip calculator": "A page that works out the tip and each person's share of a bill",
+    "Bike workshop": "A bike workshop: customers, their bikes, and repairs with a status",
     "Factorial": "A command that prints the factorial of a number",
 }
 _KINDS = {"auto": "Decide for me"} | {str(kind): name for kind, name in KIND_NAMES.items()}
