@@ -3,6 +3,7 @@
 The templates, the specs and the checks all read these, so they cannot disagree.
 """
 
+import keyword
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -12,12 +13,17 @@ from itertools import count
 from anyascii import anyascii
 
 from .backend import reserved as backend
-from .blueprint import Blueprint, Entity, Field
+from .blueprint import Action, Blueprint, Entity, Field, Page, Rule
 from .frontend import reserved as frontend
 
 # Leaves room for suffixes within PostgreSQL's 63 characters.
 _MAX_LENGTH = 40
+FEATURES_FOLDER = "app/backend/server/features/"
+SCREENS_FOLDER = "app/frontend/src/screens/"
+_KEYWORDS = (*keyword.kwlist, "new", "delete", "default", "export", "function", "switch")
 _NAMING = ("name", "title", "subject")
+_UNSORTED = ("long_text", "markdown", "image", "file", "references")
+_SEARCHED = ("text", "long_text", "markdown", "email", "url", "phone", "choice")
 _RANGED = ("integer", "number", "money", "date", "datetime")
 
 
@@ -29,23 +35,28 @@ class NamedField:
 
     @property
     def key(self) -> str:
-        """The column, and the key that a request writes: `company_id` for a reference."""
+        """The key that a request writes: `company_id` for a reference, `tag_ids` for several."""
+        if self.field.type == "references":
+            return (
+                re.sub(r"(?<=\w[^siu_])s$", "", re.sub(r"(?<=\w\w)ies$", "y", self.name)) + "_ids"
+            )
         return f"{self.name}_id" if self.field.type == "reference" else self.name
 
     @property
     def nullable(self) -> bool:
-        """A boolean is never empty, whether or not it is required."""
-        return not self.field.required and self.field.type != "boolean"
+        """A boolean or a list is never null, whether or not it is required."""
+        return not self.field.required and self.field.type not in ("boolean", "references")
 
     @property
     def ranged(self) -> bool:
         """Whether lists filter it by `<key>_min` and `<key>_max`."""
-        return self.field.type in _RANGED
+        return self.field.type in _RANGED and not self.field.secret
 
     @property
     def exact(self) -> bool:
         """Whether lists filter it by `<key>=value`."""
-        return self.field.type in ("choice", "boolean", "reference")
+        exact = self.field.type in ("choice", "boolean", "reference", "references")
+        return exact and not self.field.secret
 
     @property
     def filters(self) -> tuple[str, ...]:
@@ -56,11 +67,11 @@ class NamedField:
 
     @property
     def sortable(self) -> bool:
-        return self.field.type != "long_text"
+        return self.field.type not in _UNSORTED and not self.field.secret
 
     @property
     def searched(self) -> bool:
-        return self.field.type in ("text", "long_text", "email", "url", "phone", "choice")
+        return self.field.type in _SEARCHED and not self.field.secret
 
 
 @dataclass(frozen=True)
@@ -74,6 +85,19 @@ class NamedEntity:
     """`job_posts`, which is also the table."""
     fields: tuple[NamedField, ...]
 
+    def field(self, field_id: str) -> NamedField:
+        return next(named for named in self.fields if named.field.id == field_id)
+
+    @property
+    def visible(self) -> tuple[NamedField, ...]:
+        """The fields in a reply."""
+        return tuple(named for named in self.fields if not named.field.secret)
+
+    @property
+    def written(self) -> tuple[NamedField, ...]:
+        """The fields in a request."""
+        return tuple(named for named in self.fields if named.field.written)
+
     @property
     def slug(self) -> str:
         """`job-posts`, in `/api/job-posts` and in the page `/job-posts`."""
@@ -85,7 +109,7 @@ class NamedEntity:
 
         An optional text counts only if it leads or is called a name: a match is not its venue.
         """
-        texts = [named for named in self.fields if named.field.type in ("text", "email")]
+        texts = [named for named in self.visible if named.field.type in ("text", "email")]
         required = [named for named in texts if named.field.required]
         names = [named for named in texts if named.name.rpartition("_")[2] in _NAMING]
         leading = next((named for named in self.fields if not named.field.target), None)
@@ -99,15 +123,69 @@ class NamedEntity:
 
 
 @dataclass(frozen=True)
+class NamedAction:
+    action: Action
+    name: str
+    """`place_order`: its module and its function."""
+    entity: NamedEntity | None
+
+    @property
+    def cls(self) -> str:
+        """Its types are `PlaceOrderInput` and `PlaceOrderOutput`."""
+        return pascal(self.name)
+
+    @property
+    def method(self) -> str:
+        return "GET" if self.action.kind == "report" else "POST"
+
+    @property
+    def route(self) -> str:
+        """Under /api. `{id}` stands for the row's."""
+        start = f"{self.entity.slug}/{{id}}" if self.entity else f"{self.action.kind}s"
+        return f"/{start}/{self.name.replace('_', '-')}"
+
+    @property
+    def file(self) -> str:
+        return f"{FEATURES_FOLDER}{self.name}.py"
+
+
+@dataclass(frozen=True)
+class NamedRule:
+    rule: Rule
+    name: str
+    entity: NamedEntity
+
+    @property
+    def file(self) -> str:
+        return f"{FEATURES_FOLDER}{self.name}.py"
+
+
+@dataclass(frozen=True)
+class NamedPage:
+    page: Page
+    cls: str
+    """`CartScreen`: the component, which its file exports by name."""
+
+    @property
+    def file(self) -> str:
+        folder = SCREENS_FOLDER if self.page.custom else "app/frontend/src/pages/"
+        return f"{folder}{self.cls}.tsx"
+
+
+@dataclass(frozen=True)
 class NamedApp:
     blueprint: Blueprint
     slug: str
     entities: tuple[NamedEntity, ...]
+    actions: tuple[NamedAction, ...] = ()
+    rules: tuple[NamedRule, ...] = ()
+    pages: tuple[NamedPage, ...] = ()
 
     def entity(self, entity_id: str) -> NamedEntity:
         return self._by_id[entity_id]
 
     def references_to(self, entity_id: str) -> list[tuple[NamedEntity, NamedField]]:
+        """The fields that hold one of its rows, or several."""
         return list(self._by_target.get(entity_id, ()))
 
     @cached_property
@@ -152,7 +230,25 @@ def name_app(blueprint: Blueprint) -> NamedApp:
         base = f"the_{base}" if base.startswith("pytest") else base
         singular = _claim(base, "record", taken, _itself)
         entities.append(NamedEntity(entity, pascal(cls), singular, plural, _name_fields(entity)))
-    return NamedApp(blueprint, snake(blueprint.title, "app").replace("_", "-"), tuple(entities))
+    by_id = {named.entity.id: named for named in entities}
+    features = {_folded(name) for name in _KEYWORDS}
+    actions = tuple(
+        NamedAction(
+            a, _claim(snake(a.id, "do"), a.kind, features, _itself), by_id.get(a.entity or "")
+        )
+        for a in blueprint.actions
+    )
+    rules = tuple(
+        NamedRule(r, _claim(snake(r.id, "rule"), "rule", features, _itself), by_id[r.entity])
+        for r in blueprint.rules
+    )
+    screens: set[str] = set()
+    pages = tuple(
+        NamedPage(page, pascal(_claim(snake(page.id, "page"), "page", screens, _itself)) + "Screen")
+        for page in blueprint.pages
+    )
+    slug = snake(blueprint.title, "app").replace("_", "-")
+    return NamedApp(blueprint, slug, tuple(entities), actions, rules, pages)
 
 
 def _table(entity: Entity) -> str:
@@ -171,7 +267,7 @@ def _name_fields(entity: Entity) -> tuple[NamedField, ...]:
             # `line_1` and `line1` would give the same type name.
             return [name, named.key, *named.filters, pascal(name)]
 
-        suffix = "record" if field.type == "reference" else "value"
+        suffix = "record" if field.target else "value"
         fields.append(NamedField(field, _claim(snake(field.name, "field"), suffix, taken, uses)))
     return tuple(fields)
 
