@@ -1,0 +1,26 @@
+"""Whole web apps for tests: a blueprint, and the features that agents would have written."""
+
+from pathlib import Path
+
+from engine.core.tree import File
+from engine.stacks.webapp.frame import render
+from engine.stacks.webapp.reading import read_blueprint
+
+FOLDER = Path(__file__).parent / "fixtures" / "blueprints"
+
+
+def blueprint_of(name):
+    return read_blueprint((FOLDER / f"{name}.json").read_bytes(), name)
+
+
+def written_for(name):
+    paths = (path for path in (FOLDER / name).rglob("*") if path.is_file())
+    return {
+        path.relative_to(FOLDER / name).as_posix(): File(path.read_bytes(), origin="agent")
+        for path in paths
+        if "__pycache__" not in path.parts
+    }
+
+
+def tree_of(name):
+    return {**render(blueprint_of(name)), **written_for(name)}
