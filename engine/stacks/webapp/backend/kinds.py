@@ -33,6 +33,9 @@ _KINDS: Mapping[FieldType, Kind] = {
     "url": _string("valid.Url", 2000),
     "phone": _string("valid.Phone", 40),
     "long_text": Kind("str", "Text", "valid.LongText", {"type": "string", "maxLength": 20_000}),
+    "markdown": Kind("str", "Text", "valid.LongText", {"type": "string", "maxLength": 20_000}),
+    "image": _string("valid.Upload", 2000),
+    "file": _string("valid.Upload", 2000),
     "choice": Kind("str", "String(200)", "Choice", {"type": "string"}),
     "integer": Kind("int", "BigInteger", "valid.Integer", {"type": "integer"}),
     "number": Kind("float", "Float", "valid.Number", {"type": "number"}),
@@ -47,6 +50,9 @@ _KINDS: Mapping[FieldType, Kind] = {
         "UtcDateTime",
     ),
     "reference": Kind("int", "Integer", "valid.Id", {"type": "integer"}),
+    "references": Kind(
+        "RowIds", "Integer", "valid.Ids", {"type": "array", "items": {"type": "integer"}}
+    ),
 }
 
 

@@ -22,6 +22,10 @@ class Samples(NamedTuple):
 _SAMPLES: Mapping[FieldType, Samples] = {
     "text": Samples("apple", "Éclair 100%", '"x" * 201', "ÉCLAIR 100%"),
     "long_text": Samples("One line.", "Zwei Größen,\ntwo lines.", '"x" * 20_001', "GRÖSSEN"),
+    "markdown": Samples("**Bold** line.", "# Zwei Maße\n\n- one", '"x" * 20_001', "MASSE"),
+    "image": Samples(None, None, "5"),
+    "file": Samples(None, None, "5"),
+    "references": Samples(None, None, '"first"'),
     "email": Samples("amy@example.com", "Zoe@example.org", '"no-at-sign"', "zoe@"),
     "url": Samples(
         "https://example.com/a", "https://example.net/z", '"ftp://example.com"', ".NET/"
