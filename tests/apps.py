@@ -24,3 +24,17 @@ def written_for(name):
 
 def tree_of(name):
     return {**render(blueprint_of(name)), **written_for(name)}
+
+
+_OPENINGS = {
+    "Answer a colleague": "answer",
+    "look at screenshots": "look",
+    "You are the back-end engineer": "backend",
+    "You are the front-end engineer": "frontend",
+    "You are the database engineer": "database",
+    "You are QA of a web app": "qa",
+}
+
+
+def team_role_of(request):
+    return next(role for words, role in _OPENINGS.items() if words in request.text)

@@ -24,10 +24,11 @@ def read_design(form: type[Design], data: bytes, name: str) -> Design:
         )
     document = _parse(decode(data, name), name)
     version = document.get("version", 1)
-    if isinstance(version, int) and version > 1:
+    newest = form.model_fields["version"].default
+    if isinstance(version, int) and version > newest:
         raise InputError(
-            f"{name} has format version {version}, and this Repowright reads version 1. "
-            "Upgrade Repowright."
+            f"{name} has format version {version}, and this Repowright reads up to version "
+            f"{newest}. Upgrade Repowright."
         )
     try:
         return form.model_validate(document)

@@ -22,6 +22,8 @@ _TEMPLATES = TemplateFolder(Path(__file__).parent / "templates", {"md": markdown
 
 def render(blueprint: Blueprint) -> Tree:
     """The same blueprint always gives the same files."""
+    # The checks tell by the version which routes and pages an app has.
+    blueprint = blueprint.model_copy(update={"version": 2})
     app = name_app(blueprint)
     tree = {
         **_TEMPLATES.all(app=app, commands=COMMANDS),
