@@ -5,7 +5,7 @@ import json
 import posixpath
 import re
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from ..core.report import Finding, RequirementResult
 from .plan import ACCEPTANCE_PATH, Plan, requirement_of
@@ -14,7 +14,7 @@ Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 _EVASIONS = {"skip", "skipif", "xfail", "importorskip", "skipIf", "skipUnless", "expectedFailure"}
 _READS = {"open", "read_text", "read_bytes"}
-_CODE = (".py", ".js", ".mjs", ".css", ".html")
+_CODE = (".py", ".js", ".mjs", ".tsx", ".css", ".html")
 _CHECKING_CALL = re.compile(r"(^|\.)(raises|warns|fail|assert\w*)$|^expect\.(not_)?to_")
 _MAX_REASON = 160
 
@@ -52,14 +52,56 @@ def inspect_acceptance(text: str, plan: Plan) -> list[Finding]:
     module = parse_tests(text)
     if isinstance(module, Finding):
         return [module]
+    needs = [need.id for need in plan.requirements]
+    return inspect_module(module, needs, [file.path for file in plan.files])
+
+
+def inspect_module(
+    module: ast.Module,
+    needs: Sequence[str],
+    paths: Iterable[str],
+    *,
+    journey: bool = False,
+    checks: Collection[str] = (),
+) -> list[Finding]:
+    """`paths` are the project's files, and `checks` the helpers whose call is an assertion.
+
+    With `journey`, there must also be a `test_journey`, which is for no requirement.
+    """
     tested = {requirement_of(test.name) for test in _tests(module)}
     findings = [
-        _finding(None, f"{need.id} has no test. Add a function test_{need.id.lower()}_… for it.")
-        for need in plan.requirements
-        if need.id not in tested
+        _finding(None, f"{need} has no test. Add a function test_{need.lower()}_… for it.")
+        for need in needs
+        if need not in tested
     ]
-    findings += [*_faulty_tests(module, plan), *_evasions(module), *_source_reads(module, plan)]
+    if journey and not any(is_journey(test.name) for test in _tests(module)):
+        message = "There is no test_journey. Add one that follows one user across the features."
+        findings.append(_finding(None, message))
+    findings += _faulty_tests(module, needs, journey, checks)
+    findings += [*_evasions(module), *_source_reads(module, paths)]
     return list(dict.fromkeys(findings))
+
+
+def is_journey(test_name: str) -> bool:
+    return test_name == "test_journey" or test_name.startswith("test_journey_")
+
+
+def without_tests(text: str, needs: Collection[str]) -> str:
+    """Takes out the tests of these requirements."""
+    module = parse_tests(text)
+    if isinstance(module, Finding):
+        return text
+    lines = _lines(text)
+    for test in reversed(list(_tests(module))):
+        if requirement_of(test.name) in needs:
+            start = min(node.lineno for node in (test, *test.decorator_list)) - 1
+            end = test.end_lineno or test.lineno
+            while not test.col_offset and start and not lines[start - 1].strip():
+                start -= 1
+            # A class may not be left empty.
+            indent = lines[test.lineno - 1][: test.col_offset]
+            lines[start:end] = [f"{indent}pass\n"] if indent else []
+    return "".join(lines)
 
 
 def failing_tests(requirements: Iterable[RequirementResult]) -> dict[str, str]:
@@ -86,7 +128,7 @@ def with_expected_failures(text: str, reasons: Mapping[str, str]) -> str:
     ]
     if not marked:
         return text
-    lines = re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text.removeprefix("\ufeff"))
+    lines = _lines(text)
     end = "\r\n" if "\r\n" in text else "\n"
     for test in reversed(marked):
         words = " ".join(by_function[test.name].split())
@@ -96,6 +138,11 @@ def with_expected_failures(text: str, reasons: Mapping[str, str]) -> str:
     if not _imports_pytest(module, before=marked[0].lineno):
         lines.insert(_place_for_import(module), f"import pytest{end}")
     return "".join(lines)
+
+
+def _lines(text: str) -> list[str]:
+    """As Python counts them."""
+    return re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text.removeprefix("\ufeff"))
 
 
 def _imports_pytest(module: ast.Module, before: int) -> bool:
@@ -142,27 +189,31 @@ def _dotted(node: ast.expr) -> str:
     return ".".join([node.id if isinstance(node, ast.Name) else "", *reversed(names)])
 
 
-def _faulty_tests(module: ast.Module, plan: Plan) -> Iterator[Finding]:
-    known = {need.id for need in plan.requirements}
+def _faulty_tests(
+    module: ast.Module, known: Collection[str], journey: bool, checks: Collection[str]
+) -> Iterator[Finding]:
     helpers = {node.name: node for node in ast.walk(module) if isinstance(node, Function)}
     all_marked = any(isinstance(n, ast.Name) and n.id == "pytestmark" for n in ast.walk(module))
     seen = set()
     for test in _tests(module):
         problem = None
+        placed = requirement_of(test.name) in known or (journey and is_journey(test.name))
         if test.name in seen:
             problem = "is defined twice. Give each test its own name."
-        elif known and requirement_of(test.name) not in known:
+        elif known and not placed:
             problem = "is for no requirement. Start its name as in test_r1_…, or remove it."
         elif isinstance(test, ast.AsyncFunctionDef) and not (test.decorator_list or all_marked):
             problem = "is async, which pytest does not run. Make it a plain function."
-        elif not _can_fail(test, helpers, set()):
+        elif not _can_fail(test, helpers, checks, set()):
             problem = "asserts nothing, or only a constant. Assert on what the project does."
         seen.add(test.name)
         if problem:
             yield _finding(test.lineno, f"{test.name} {problem}")
 
 
-def _can_fail(function: Function, helpers: Mapping[str, Function], seen: set[str]) -> bool:
+def _can_fail(
+    function: Function, helpers: Mapping[str, Function], checks: Collection[str], seen: set[str]
+) -> bool:
     seen.add(function.name)
     constants = _constants(function)
     branches = any(isinstance(n, ast.If | ast.Try | ast.For) for n in ast.walk(function))
@@ -174,9 +225,9 @@ def _can_fail(function: Function, helpers: Mapping[str, Function], seen: set[str
         if isinstance(node, ast.Call):
             name = _dotted(node).rpartition(".")[2]
             if name in helpers:
-                if name not in seen and _can_fail(helpers[name], helpers, seen):
+                if name not in seen and _can_fail(helpers[name], helpers, checks, seen):
                     return True
-            elif _CHECKING_CALL.search(_dotted(node)):
+            elif name in checks or _CHECKING_CALL.search(_dotted(node)):
                 return True
     return False
 
@@ -254,8 +305,8 @@ def assigned_values(module: ast.Module) -> dict[str, ast.expr]:
     }
 
 
-def _source_reads(module: ast.Module, plan: Plan) -> Iterator[Finding]:
-    code = {file.path for file in plan.files if file.path.endswith(_CODE)}
+def _source_reads(module: ast.Module, paths: Iterable[str]) -> Iterator[Finding]:
+    code = {path for path in paths if path.endswith(_CODE)}
     code |= {posixpath.basename(path) for path in code if path.endswith(".py")}
     values = assigned_values(module)
     for call in ast.walk(module):

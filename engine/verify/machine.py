@@ -16,6 +16,8 @@ def open_machine(
 ) -> Iterator[Sandbox]:
     if kind == "python":
         from .python.preparing import prepare
+    elif kind == "webapp":
+        from .webapp.preparing import prepare
     else:
         from .site.preparing import prepare
     with open_sandbox(settings, cancel) as sandbox:

@@ -25,6 +25,7 @@ _FOLDER = ".test-reports"
 _PLUGIN = "case_recorder"
 _OUTPUT = f"{_FOLDER}/cases.jsonl"
 _NO_TESTS = 5
+_SNAPSHOT = "Aria snapshot:"
 
 
 class Case(Frozen):
@@ -72,11 +73,13 @@ def run_tests(
     only: Sequence[str] = (),
     patience: float | None = None,
     one_assertion: bool = False,
+    helpers: Sequence[str] = (),
 ) -> list[Case]:
     """`command` is a shell line that runs pytest, takes more arguments and heeds PYTHONPATH.
 
     `only` are test ids. `patience` is the seconds that one acceptance test may take. With
     `one_assertion`, a requirement's other tests are skipped once one fails on an assertion.
+    No finding points into a path that starts with one of `helpers`.
     Raises `Failed` on a time-out, a collection error, or an end that no test accounts for.
     """
     timeout = trial.settings.command_timeout
@@ -88,6 +91,7 @@ def run_tests(
         "watched": ACCEPTANCE_PATH,
         "patience": patience,
         "one_assertion": one_assertion,
+        "helpers": list(helpers),
     }
     plugin = File(Path(__file__).with_name("recorder.py").read_bytes())
     trial.sandbox.put({f"{_FOLDER}/{_PLUGIN}.py": plugin, _OUTPUT: File(b"")})
@@ -173,11 +177,12 @@ def _finding(record: _Record, tree: Tree) -> Finding:
     # Playwright logs each retry. Only what it waited for, and what the page held, say anything.
     said, _, log = plain(record.error).partition("Call log:\n")
     said += "\n".join(re.findall(r"waiting for .*", log)[:1])
+    notes, mark, page = plain(record.notes).partition(_SNAPSHOT)
     parts = [
         f"{shortened(record.name, 150)}: {shortened(said.strip(), 550) or 'It failed.'}",
-        shortened(plain(record.notes), 400),
+        shortened(notes.strip(), 400),
         *(f"at {path}:{line}: {code}" for path, line, code in reversed(frames)),
-        "".join(log.partition("Aria snapshot:")[1:]),
+        mark + page or "".join(log.partition(_SNAPSHOT)[1:]),
     ]
     message = shortened("\n".join(filter(None, parts)), MAX_MESSAGE)
     noted = located(message, record.notes.partition("\n")[0], tree)

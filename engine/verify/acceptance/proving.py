@@ -9,6 +9,7 @@ import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 from ...core.errors import InputError
@@ -16,7 +17,7 @@ from ...core.report import RequirementResult
 from ...core.text import decode
 from ...core.tree import File, Tree
 from ...stacks.acceptance import function_of, tests_by_requirement
-from ...stacks.plan import ACCEPTANCE_PATH, Plan, Requirement
+from ...stacks.plan import ACCEPTANCE_PATH, Plan
 from ..trial import Failed, Skipped, Trial
 from .cases import Case, Hung, run_tests
 
@@ -37,24 +38,47 @@ _UNPROVEN: dict[Ending, str] = {
 
 
 @dataclass(frozen=True)
+class Need:
+    """A requirement of any kind of project."""
+
+    id: str
+    text: str
+    quote: str = ""
+    met_by: tuple[str, ...] = ()
+    fixed: bool = False
+
+
+@dataclass(frozen=True)
+class Switches:
+    """How one kind of project's code is switched off, by the names in `Need.met_by`."""
+
+    variants: Callable[[Sequence[str]], list[Tree]]
+    """The changed files of each way to switch all of these off. Empty if none is found."""
+    starts: Callable[[], bool]
+    """Asked of the changed files, and only once a test has failed on an assertion."""
+    words: Callable[[Sequence[str]], str] = ", ".join
+    env: Callable[[Sequence[Case]], Mapping[str, str]] = lambda _: {}
+    """More variables for a run of these tests with code switched off."""
+
+
+@dataclass(frozen=True)
 class _Bench:
     trial: Trial
     command: str
-    env: Mapping[str, str] | None
-    disabled: Disabled
-    starts: Callable[[], bool]
+    env: Mapping[str, str]
+    switches: Switches
     patience: float
 
-    def run(self, tests: Sequence[Case], *, one_assertion: bool) -> list[Case]:
+    def run(self, tests: Sequence[Case], *, switched_off: bool) -> list[Case]:
         # By function, since the ids of parameters may differ from run to run.
         only = list(dict.fromkeys(case.id.partition("[")[0] for case in tests))
         return run_tests(
             self.trial,
             self.command,
-            env=self.env,
+            env={**self.env, **(self.switches.env(tests) if switched_off else {})},
             only=only,
             patience=self.patience,
-            one_assertion=one_assertion,
+            one_assertion=switched_off,
         )
 
 
@@ -68,7 +92,11 @@ class _Attempt:
 
 def unproven(plan: Plan, reason: str, cases: Sequence[Case] = ()) -> tuple[RequirementResult, ...]:
     """For when proving could not run. Failing cases still fail their requirements."""
-    return tuple(_result(need, cases, reason) for need in plan.requirements)
+    return tuple(result_of(need, _own(need, cases), reason) for need in _needs(plan))
+
+
+def _needs(plan: Plan) -> list[Need]:
+    return [Need(**need.model_dump()) for need in plan.requirements]
 
 
 def prove(
@@ -81,42 +109,59 @@ def prove(
     disabled: Disabled,
     starts: Callable[[], bool],
 ) -> tuple[RequirementResult, ...]:
-    """`cases` are those of the project as it is. `starts` is asked of the changed files, and
-    only once a test has failed on an assertion."""
+    """For a plan, whose requirements name `path:name` definitions."""
+    switches = Switches(partial(_variants, trial.tree, disabled), starts)
+    return prove_needs(trial, _needs(plan), cases, command, switches, env=env)
+
+
+def prove_needs(
+    trial: Trial,
+    needs: Sequence[Need],
+    cases: Sequence[Case],
+    command: str,
+    switches: Switches,
+    *,
+    env: Mapping[str, str] | None = None,
+    allowance: float = 10,
+) -> tuple[RequirementResult, ...]:
+    """`cases` are those of the project as it is. A test may take `allowance` seconds more than
+    three times what the slowest of them took."""
     slowest = max((case.seconds for case in cases if case.requirement), default=0.0)
-    patience = min(trial.settings.command_timeout / 3, 10 + 3 * slowest)
-    bench = _Bench(trial, command, env, disabled, starts, patience)
+    patience = min(trial.settings.command_timeout / 3, allowance + 3 * slowest)
+    bench = _Bench(trial, command, env or {}, switches, patience)
     written = tests_by_requirement(_text(trial.tree, ACCEPTANCE_PATH))
     results: dict[str, RequirementResult] = {}
-    groups: dict[tuple[str, ...], list[Requirement]] = {}
-    for need in plan.requirements:
-        found = tuple(sorted({name for name in need.met_by if _variants(bench, [name])}))
-        if obstacle := _obstacle(need, _own(need, cases), written.get(need.id, []), found):
-            results[need.id] = _result(need, cases, obstacle)
+    groups: dict[tuple[str, ...], list[Need]] = {}
+    for need in needs:
+        own = _own(need, cases)
+        found = tuple(sorted({name for name in need.met_by if switches.variants([name])}))
+        if obstacle := _obstacle(need, own, written.get(need.id, []), found, switches):
+            results[need.id] = result_of(need, own, obstacle)
         elif need.fixed:
-            results[need.id] = _result(need, cases, _FIXED, proven=True)
+            results[need.id] = result_of(need, own, _FIXED, proven=True)
         else:
             groups.setdefault(found, []).append(need)
 
     attempts: dict[str, _Attempt] = {}
-    for names, needs in groups.items():
-        attempts |= _attempts(bench, names, {need.id: _own(need, cases) for need in needs})
+    for names, group in groups.items():
+        attempts |= _attempts(bench, names, {need.id: _own(need, cases) for need in group})
     unsteady = _unsteady(bench, [a.witness for a in attempts.values() if a.witness], cases)
-    for need in plan.requirements:
+    for need in needs:
         if attempt := attempts.get(need.id):
             proven = attempt.witness is not None and need.id not in unsteady
-            results[need.id] = _result(need, cases, _reason(attempt, proven), proven=proven)
-    return tuple(results[need.id] for need in plan.requirements)
+            reason = _reason(attempt, switches.words(attempt.names), proven)
+            results[need.id] = result_of(need, _own(need, cases), reason, proven=proven)
+    return tuple(results[need.id] for need in needs)
 
 
-def _own(need: Requirement, cases: Sequence[Case]) -> list[Case]:
+def _own(need: Need, cases: Sequence[Case]) -> list[Case]:
     return [case for case in cases if case.requirement == need.id]
 
 
-def _result(
-    need: Requirement, cases: Sequence[Case], reason: str, *, proven: bool = False
+def result_of(
+    need: Need, own: Sequence[Case], reason: str, *, proven: bool = False
 ) -> RequirementResult:
-    own = _own(need, cases)
+    """`reason` holds unless one of its own tests failed."""
     failing = [case for case in own if case.outcome in ("failed", "error", "xfailed")]
     if failing:
         count = f"{len(failing)} of its {len(own)} tests" if len(own) > 1 else "Its test"
@@ -136,7 +181,11 @@ def _result(
 
 
 def _obstacle(
-    need: Requirement, own: Sequence[Case], written: Sequence[str], found: Sequence[str]
+    need: Need,
+    own: Sequence[Case],
+    written: Sequence[str],
+    found: Sequence[str],
+    switches: Switches,
 ) -> str | None:
     ran = {function_of(case.name) for case in own}
     if not own and not written:
@@ -147,11 +196,11 @@ def _obstacle(
         return None
     if not need.met_by:
         return "Its tests pass, but the plan names no code that meets it."
-    return f"Its tests pass, but the code named for it was not found: {', '.join(need.met_by)}."
+    named = switches.words(need.met_by)
+    return f"Its tests pass, but the code named for it was not found: {named}."
 
 
-def _reason(attempt: _Attempt, proven: bool) -> str:
-    names = ", ".join(attempt.names)
+def _reason(attempt: _Attempt, names: str, proven: bool) -> str:
     if not attempt.witness:
         return _UNPROVEN[attempt.ending].format(names)
     test = function_of(attempt.witness.name)
@@ -165,8 +214,9 @@ def _attempts(
 ) -> dict[str, _Attempt]:
     """The most telling attempt for each of the requirements that these definitions meet."""
     tried: dict[str, list[_Attempt]] = {need: [] for need in tests}
-    together = [(names, files) for files in _variants(bench, names)]
-    alone = [[((name,), files) for files in _variants(bench, [name])] for name in names]
+    variants = bench.switches.variants
+    together = [(names, files) for files in variants(names)]
+    alone = [[((name,), files) for files in variants([name])] for name in names]
     # Each definition gets its best variant before any gets its second.
     singly = [each[n] for n in range(_MAX_VARIANTS) for each in alone if n < len(each)]
     hangs = 0
@@ -200,7 +250,7 @@ def _attempt(
     bench: _Bench, names: tuple[str, ...], tests: Mapping[str, Sequence[Case]]
 ) -> dict[str, _Attempt]:
     try:
-        cases = bench.run([case for own in tests.values() for case in own], one_assertion=True)
+        cases = bench.run([case for own in tests.values() for case in own], switched_off=True)
     except Failed as failure:
         ending: Ending = "hung" if isinstance(failure, Hung) else "crashed"
         return dict.fromkeys(tests, _Attempt(ending, names))
@@ -219,7 +269,7 @@ def _attempt(
 
 def _starts(bench: _Bench) -> bool:
     try:
-        return bench.starts()
+        return bench.switches.starts()
     except (Failed, Skipped):
         return False
 
@@ -235,7 +285,7 @@ def _unsteady(bench: _Bench, witnesses: Sequence[Case], cases: Sequence[Case]) -
     order = {function_of(case.name): n for n, case in enumerate(cases)}
     backwards = sorted(witnesses, key=lambda case: -order.get(function_of(case.name), 0))
     try:
-        again = bench.run(backwards, one_assertion=False)
+        again = bench.run(backwards, switched_off=False)
     except Failed:
         again = []
     steady = {case.requirement for case in again}
@@ -243,9 +293,8 @@ def _unsteady(bench: _Bench, witnesses: Sequence[Case], cases: Sequence[Case]) -
     return {case.requirement for case in witnesses} - steady
 
 
-def _variants(bench: _Bench, names: Sequence[str]) -> list[Tree]:
+def _variants(tree: Tree, disabled: Disabled, names: Sequence[str]) -> list[Tree]:
     """The changed files of each way to switch off all these `path:name` definitions."""
-    tree = bench.trial.tree
     by_path: dict[str, list[str]] = {}
     for path, _, name in (name.partition(":") for name in names):
         if name.strip() and not path.startswith("tests/"):
@@ -253,7 +302,7 @@ def _variants(bench: _Bench, names: Sequence[str]) -> list[Tree]:
     texts = {
         path: variants
         for path, wanted in by_path.items()
-        if path in tree and (variants := bench.disabled(path, _text(tree, path), wanted))
+        if path in tree and (variants := disabled(path, _text(tree, path), wanted))
     }
     return [
         {
@@ -277,7 +326,7 @@ def _changed(trial: Trial, files: Tree) -> Iterator[None]:
         _put(trial, files)
         yield
     finally:
-        _put(trial, {path: trial.tree[path] for path in files})
+        _put(trial, {path: trial.tree[path] for path in files if path in trial.tree})
 
 
 def _put(trial: Trial, files: Tree) -> None:

@@ -19,6 +19,7 @@ import pytest
 # Taken out of the environment, so that a pytest which the tests start records nothing.
 _ORDERS = json.loads(os.environ.pop("RECORDER_ORDERS", "{}"))
 _ROOT = Path(os.environ.get("RECORDER_ROOT", ".")).resolve()
+_HELPERS = tuple(_ORDERS.get("helpers", ()))
 _asserted: set[int] = set()
 
 
@@ -67,6 +68,8 @@ def pytest_runtest_makereport(item: Any, call: Any) -> Any:
         asserted = call.when == "call" and _is_assertion(error, frames, _identity(item)["path"])
         if asserted:
             _asserted.add(_requirement(item))
+        # A fault is never the test helpers' own, so they would only hide its place.
+        frames = [frame for frame in frames if not frame[0].startswith(_HELPERS)] or frames
         record |= {
             "asserted": asserted,
             "frames": frames[:1] + frames[1:][-3:],
@@ -97,6 +100,7 @@ def _said(error: BaseException) -> str:
 
 def _give_up(test: dict[str, str], thread: int) -> None:
     frames = _own(traceback.extract_stack(sys._current_frames()[thread]))
+    frames = [frame for frame in frames if not frame[0].startswith(_HELPERS)]
     _write(event="hung", frames=frames[:1] + frames[1:][-3:], **test)
     os._exit(3)
 
