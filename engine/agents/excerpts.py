@@ -36,3 +36,8 @@ def _defined(node: ast.stmt) -> set[str]:
 
 def _first_line(node: ast.stmt) -> int:
     return min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
+
+
+def without_code(failure: str) -> str:
+    """QA never sees the code, and a traceback quotes it."""
+    return "\n".join(row for row in failure.splitlines() if not row.lstrip().startswith("at "))

@@ -22,6 +22,7 @@ from .wording import line
 from .workspace import Refused
 
 _EDITS = ("write", "replace")
+_NEEDS_NO_ANSWER = {"tell", "broadcast", "dispute"}
 _JOURNALED = 2000
 
 
@@ -120,6 +121,8 @@ class _Work:
             seen = Observation(
                 text=prompt("notes/no_tool", name=call.name, tools=tools), failed=True
             )
+        elif spoken := self.task.desk and self.task.desk.use(call):
+            seen = spoken
         elif not (seen := self.use(call)).failed:
             if call.name == "finish":
                 self.summary = line(str(call.arguments.get("summary", "")))
@@ -156,8 +159,9 @@ class _Work:
     def _wants_to_end(self, reply: Message) -> bool:
         if any(seen.failed for _, _, seen in self.done):
             return False
-        if reply.calls:
-            return any(call.name == "finish" for call in reply.calls)
+        called = {call.name for call in reply.calls}
+        if called and not (self.task.desk and called <= _NEEDS_NO_ANSWER):
+            return "finish" in called
         return bool(self.task.workspace.changed or self.dispute) or not self.task.role.must_change
 
     def _move(self, findings: Sequence[Finding]) -> Move:
@@ -214,7 +218,14 @@ class _Work:
     def _result(self, stopped: str = "") -> Result:
         workspace = self.task.workspace
         changes = {path: workspace.text(path) for path in sorted(workspace.changed)}
-        return Result(changes=changes, summary=self.summary, stopped=stopped, dispute=self.dispute)
+        notes = tuple(self.task.desk.notes) if self.task.desk else ()
+        return Result(
+            changes=changes,
+            summary=self.summary,
+            stopped=stopped,
+            dispute=self.dispute,
+            notes=notes,
+        )
 
 
 def _journaled(value: JsonValue) -> JsonValue:

@@ -1,10 +1,13 @@
 """What agents may write, and what is held back even there."""
 
+import ast
 import re
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
+from ..core.report import Finding
 from ..core.tree import Tree, is_leftover
-from ..stacks.written import Stack, stack_of
+from ..stacks.written import stack_of
 from .replies import elision
 
 # Each of these can change what the tests do, or whether they run.
@@ -34,19 +37,20 @@ def elided(path: str, old: str | None, new: str, _: Tree) -> str | None:
 class KeepsCode:
     """Objects to a change that drops definitions. Unused ones may go at the second asking."""
 
-    stack: Stack
+    definitions: Callable[[str, str], set[str]]
+    inspect: Callable[[str, Tree], list[Finding]]
     warned: set[tuple[str, ...]] = field(default_factory=set)
 
     def __call__(self, path: str, old: str | None, new: str, tree: Tree) -> str | None:
         if why := elided(path, old, new, tree):
             return why
-        before, after = (self.stack.definitions(path, text or "") for text in (old, new))
-        if before and not after and (errors := self.stack.inspect(path, tree, None)):
+        before, after = (self.definitions(path, text or "") for text in (old, new))
+        if before and not after and (errors := self.inspect(path, tree)):
             return f"{path} was not written: {errors[0]}"
         if not before - after:
             return None
         texts = {name: file.data.decode(errors="replace") for name, file in tree.items()}
-        moved = {n for other, text in texts.items() for n in self.stack.definitions(other, text)}
+        moved = {n for other, text in texts.items() for n in self.definitions(other, text)}
         if not (lost := sorted(before - after - moved)):
             return None
         everything = "\n".join(texts.values())
@@ -60,3 +64,29 @@ class KeepsCode:
             else "Keep them or, if they are meant to go, send the change again."
         )
         return f"{path} was not written: it would lose {', '.join(lost)}. {advice}"
+
+
+def keeping_tests(disputed: Collection[str]) -> Callable[[str, str | None, str, Tree], str | None]:
+    """No test may go, and none but the disputed ones may change."""
+
+    def objection(path: str, old: str | None, new: str, _: Tree) -> str | None:
+        try:
+            before, after = _tests(old or ""), _tests(new)
+        except (SyntaxError, ValueError) as error:
+            return f"{path} would not parse: {error}."
+        touched = [
+            name
+            for name, code in before.items()
+            if name not in after or (name not in disputed and after[name] != code)
+        ]
+        return f"These tests must stay as they are: {', '.join(touched)}." if touched else None
+
+    return objection
+
+
+def _tests(text: str) -> dict[str, str]:
+    return {
+        node.name: ast.dump(node)
+        for node in ast.walk(ast.parse(text))
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and node.name.startswith("test")
+    }

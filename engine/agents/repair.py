@@ -11,6 +11,7 @@ from ..core.report import Finding, Report
 from ..core.tree import Tree
 from ..llm import Profile, estimate_tokens
 from ..stacks.plan import ACCEPTANCE_PATH, Plan
+from ..stacks.webapp.blueprint import Blueprint
 from ..stacks.written import stack_of
 from .excerpts import tests_excerpt
 from .loop import perform
@@ -30,13 +31,13 @@ _MOST_FILE_TOKENS = 9000
 _CURE_LENGTH = 700
 
 
-def findings_of(report: Report, plan: Plan, tree: Tree) -> list[Finding]:
+def findings_of(report: Report, plan: Plan | Blueprint, tree: Tree) -> list[Finding]:
     """All that repair could put right."""
     found = [f for check in report.checks if check.status == "failed" for f in check.findings]
     found += [f for need in report.requirements if need.status == "failed" for f in need.findings]
     found += [
         Finding(path=file.path, message=f"This planned file is missing. {file.purpose}")
-        for file in plan.files
+        for file in (plan.files if isinstance(plan, Plan) else ())
         if file.path not in tree
     ]
     return list(dict.fromkeys(found))
@@ -59,7 +60,7 @@ def repair(
     profile = crew.model.profile
     findings = findings_of(report, plan, tree)
     failed = [need for need in report.requirements if need.status == "failed"]
-    failing = _failing_tests(tree, findings)
+    failing = tests_named_in(tree, findings)
 
     def may_write(path: str) -> bool:
         return may_hold_code(plan.kind, path) or (path == PACKAGES_PATH and plan.kind == "python")
@@ -68,7 +69,7 @@ def repair(
     suspects = [finding.path or "" for finding in findings]
     suspects += [place.partition(":")[0] for need in failed for place in need.met_by]
     suspects += [needed for file in plan.files if file.path in suspects for needed in file.imports]
-    shown = _fitting(tree, [path for path in suspects if path in own] or own, profile)
+    shown = fitting(tree, [path for path in suspects if path in own] or own, profile)
     tests = tree[ACCEPTANCE_PATH].data.decode() if failing else ""
     context = {
         "brief": brief_for(brief, profile),
@@ -82,7 +83,8 @@ def repair(
         "patterns": patterns[:3],
         "invented": sorted(invented),
     }
-    keeps_code = KeepsCode(stack_of(plan.kind))
+    stack = stack_of(plan.kind)
+    keeps_code = KeepsCode(stack.definitions, lambda path, files: stack.inspect(path, files, None))
 
     def objection(path: str, old: str | None, new: str, files: Tree) -> str | None:
         names = {_package(row) for row in new.splitlines()} if path == PACKAGES_PATH else set()
@@ -138,13 +140,13 @@ def _lint(plan: Plan, path: str, tree: Tree) -> list[Finding]:
     return lint_against(with_packages(plan, tree), path, tree) if path in tree else []
 
 
-def _failing_tests(tree: Tree, findings: Iterable[Finding]) -> tuple[str, ...]:
+def tests_named_in(tree: Tree, findings: Iterable[Finding]) -> tuple[str, ...]:
     tests = tree[ACCEPTANCE_PATH].data.decode() if ACCEPTANCE_PATH in tree else ""
     named = (name for finding in findings for name in re.findall(r"\btest_\w+", finding.message))
     return tuple(dict.fromkeys(name for name in named if f"def {name}(" in tests))
 
 
-def _fitting(tree: Tree, paths: Iterable[str], profile: Profile) -> Mapping[str, str]:
+def fitting(tree: Tree, paths: Iterable[str], profile: Profile) -> Mapping[str, str]:
     """The first files that fit. The rest can be read with the tools."""
     room = min(_MOST_FILE_TOKENS, profile.window // 4)
     shown = {}

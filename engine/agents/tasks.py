@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from typing import Protocol
 
 from ..core.cancel import CancelToken
 from ..core.errors import MissingToolError
@@ -12,8 +13,9 @@ from ..core.models import Memo
 from ..core.report import Finding
 from ..core.settings import Settings
 from ..core.tree import File, Tree
-from ..llm import Model
+from ..llm import Model, ToolCall
 from ..sandbox import Sandbox
+from .tools import Observation
 from .workspace import Workspace
 
 Machine = Callable[[], AbstractContextManager[Sandbox]]
@@ -40,7 +42,26 @@ class Role:
     """A reply that changes nothing does not end its task."""
 
 
-def _no_machine() -> AbstractContextManager[Sandbox]:
+class Note(Frozen):
+    """What one role of a team tells another."""
+
+    sender: str
+    to: str
+    text: str
+    test: str = ""
+    """The acceptance test that it disputes."""
+
+
+class Desk(Protocol):
+    """Carries out the calls by which a role speaks to the rest of its team."""
+
+    notes: list[Note]
+
+    def use(self, call: ToolCall) -> Observation | None:
+        """None if the call is not for it."""
+
+
+def no_machine() -> AbstractContextManager[Sandbox]:
     raise MissingToolError("Nothing can be run in this task.")
 
 
@@ -59,7 +80,8 @@ class Task:
     """Files that it is about. With just one, code that names no file is taken to be for that."""
     disputable: tuple[str, ...] = ()
     """The names of the tests that it may dispute."""
-    machine: Machine = _no_machine
+    machine: Machine = no_machine
+    desk: Desk | None = None
 
 
 class Dispute(Frozen):
@@ -74,6 +96,7 @@ class Result(Frozen):
     stopped: str = ""
     """Why it ended unfinished, as the end of a sentence."""
     dispute: Dispute | None = None
+    notes: tuple[Note, ...] = ()
 
     def applied_to(self, tree: Tree) -> dict[str, File]:
         files = {path: file for path, file in tree.items() if path not in self.changes}

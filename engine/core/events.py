@@ -19,6 +19,7 @@ EventKind = Literal[
     "kind",  # the kind was inferred; data: kind
     "action",  # an agent did something; data: role, task, turn, tool, arguments
     "observation",  # what came of it; data: role, task, turn, tool, output
+    "message",  # one role spoke to another; data: sender, to, sort (ask, answer, tell, broadcast)
     "round",  # an attempt was checked; data: number (0 is the first attempt), verdict, kept
 ]
 

@@ -82,7 +82,7 @@ class Progress(Frozen):
                 return {"usage": self.usage + Usage.model_validate(data), "streamed_tokens": 0}
             case "kind":
                 return {"kind": data["kind"]}
-            case "action":
+            case "action" | "message":
                 return {"actions": (*self.actions, event.text)}
             case "observation":
                 return {}

@@ -80,8 +80,9 @@ class Run(Frozen):
 
     @property
     def needs_model(self) -> bool:
-        """A web app needs one only for its design, and any other kind for repair too."""
-        return self.job == "design" and (self.revision_id is None or self.brief.kind != "webapp")
+        """The built-in model's part in a web app ends with its design."""
+        designs_only = self.brief.kind == "webapp" and self.choice.provider == "builtin"
+        return self.job == "design" and (self.revision_id is None or not designs_only)
 
     @property
     def seconds(self) -> float:

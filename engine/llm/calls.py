@@ -87,7 +87,8 @@ class _OpenModel:
     def profile(self) -> Profile:
         hosted = self.connection.hosted is not None
         window = self.connection.window or _ASSUMED_WINDOW
-        return Profile(window=window, tools=hosted, grammar=not hosted)
+        images = self.connection.dialect.images
+        return Profile(window=window, tools=hosted, grammar=not hosted, images=images)
 
     def ask(
         self,

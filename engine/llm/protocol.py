@@ -30,7 +30,7 @@ class Message(Frozen):
     """Of an assistant. Each must be followed by a `tool` message that `answers` its id."""
     answers: str = ""
     image: str = ""
-    """A PNG in base64, with a `tool` message. A model that cannot see gets only the text."""
+    """A PNG in base64, with a `user` or `tool` message. A model that cannot see gets only the text."""
     raw: str = ""
     """The provider's own form of an assistant's message, which may hold signatures."""
     fixed: bool = False
@@ -52,6 +52,8 @@ class Profile(Frozen):
     tools: bool
     grammar: bool
     """A small model, to be asked narrow questions under a GBNF grammar."""
+    images: bool = False
+    """It has not refused a picture so far."""
 
 
 class Model(Protocol):

@@ -41,9 +41,9 @@ def versions_for(work: Work, plan: Plan) -> dict[str, str]:
     }
 
 
-def put_with_frame(work: Work, tree: Tree) -> tuple[str, str]:
+def put_with_frame(work: Work, tree: Tree, frame: Tree | None = None) -> tuple[str, str]:
     """Stores the tree, and apart the files of its frame. Gives both hashes."""
-    frame = {path: file for path, file in tree.items() if file.origin == "frame"}
+    frame = frame or {path: file for path, file in tree.items() if file.origin == "frame"}
     return blobs.put_tree(work.database, tree), blobs.put_tree(work.database, frame)
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Generic, TypeVar
 
 from ..agents.repair import findings_of
 from ..agents.stuck import Move, signature
@@ -10,8 +11,10 @@ from ..core.records import Shot
 from ..core.report import Finding, Report
 from ..core.tree import Tree, tree_digest
 from ..stacks.plan import BLUEPRINT_PATH, Plan
+from ..stacks.webapp.blueprint import Blueprint
 from .work import Work
 
+Design = TypeVar("Design", Plan, Blueprint)
 _VERDICTS = ("failed", "unchecked", "runs", "verified")
 
 
@@ -21,9 +24,9 @@ class _Checked(Frozen):
 
 
 @dataclass(frozen=True)
-class Attempt:
+class Attempt(Generic[Design]):
     tree: Tree
-    plan: Plan
+    plan: Design
     report: Report
     shots: tuple[Shot, ...]
 
@@ -49,9 +52,9 @@ class Attempt:
         )
 
 
-def attempt(work: Work, tree: Tree) -> Attempt:
+def attempt(work: Work, tree: Tree, form: type[Design]) -> Attempt[Design]:
     """A tree is checked once in a run. Else a repeated step would meet new findings, and pay."""
-    plan = Plan.model_validate_json(tree[BLUEPRINT_PATH].data)
+    plan = form.model_validate_json(tree[BLUEPRINT_PATH].data)
     key = f"check:{tree_digest(tree)}"
     if (kept := work.ledger.recall(key)) is not None:
         checked = _Checked.model_validate_json(kept)

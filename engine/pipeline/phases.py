@@ -16,8 +16,8 @@ __all__ = ["Work", "build", "deliver", "design", "frame", "verify"]
 
 def design(work: Work, _: str) -> str:
     """Gives the hash of the blueprint."""
-    from .. import agents
     from ..agents import triage
+    from ..agents.designer import design_app
     from ..agents.planner import make_plan
     from ..stacks.plan import Plan
     from ..stacks.webapp.blueprint import Blueprint
@@ -38,7 +38,7 @@ def design(work: Work, _: str) -> str:
         if other_stack:
             work.notify("notice", triage.stack_warning(other_stack, kind))
         if kind == "webapp":
-            blueprint = agents.design(brief.text, crew.model, work.notify)
+            blueprint = design_app(brief, crew)
         else:
             blueprint = make_plan(brief, kind, crew.model, work.notify)
     undelivered = triage.with_stack_named(blueprint.undelivered, other_stack, kind)
@@ -47,16 +47,19 @@ def design(work: Work, _: str) -> str:
 
 
 def frame(work: Work, blueprint_hash: str) -> str:
-    """Renders a web app. Gives the id of the revision."""
+    """Renders a web app, and has its team write the rest. Gives the id of the revision."""
     from ..stacks.webapp.frame import render
+    from .assembling import put_with_frame
+    from .teamwork import first_tree
 
     blueprint = read_blueprint(blobs.get(work.database, blueprint_hash), "The stored blueprint")
     projects.retitle(work.database, work.run.project_id, blueprint.title, "webapp")
     plurals = ", ".join(entity.plural for entity in blueprint.entities)
     work.notify("activity", f"Writing the database, API and pages for {plurals}")
-    tree_hash = blobs.put_tree(work.database, render(blueprint))
+    tree, blueprint = first_tree(work, blueprint)
+    tree_hash, frame_hash = put_with_frame(work, tree, render(blueprint))
     source = "a description" if work.run.job == "design" else "a blueprint"
-    return runs.add_revision(work.database, work.run, tree_hash, f"Built from {source}")
+    return runs.add_revision(work.database, work.run, tree_hash, f"Built from {source}", frame_hash)
 
 
 def build(work: Work, plan_hash: str) -> str:
@@ -76,10 +79,12 @@ def build(work: Work, plan_hash: str) -> str:
 def verify(work: Work, revision_id: str) -> str:
     """Checks a revision and, if agents wrote it, repairs it. Gives the id of the best one."""
     run, tree = work.run, work.tree(revision_id)
-    if run.job == "design" and run.brief.kind != "webapp":
-        from .repairing import check_and_repair
+    by_agents = run.brief.kind != "webapp" or any(f.origin == "agent" for f in tree.values())
+    if run.job == "design" and by_agents:
+        from . import repairing, rounds, teamwork
 
-        return check_and_repair(work, tree)
+        stack = teamwork if run.brief.kind == "webapp" else repairing
+        return rounds.check_if_edited(work) or str(stack.check_and_repair(work, tree))
     runs.set_report(work.database, run, *work.check(tree, run.brief.kind))
     return revision_id
 

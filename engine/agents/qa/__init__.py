@@ -1,6 +1,5 @@
 """QA writes the acceptance tests from the brief and the plan. No task of its holds the code."""
 
-import ast
 from collections.abc import Callable, Mapping, Sequence
 
 from ...core.brief import Brief
@@ -9,7 +8,7 @@ from ...core.tree import Tree
 from ...stacks.plan import ACCEPTANCE_PATH, Plan
 from ...stacks.written import stack_of
 from ..loop import perform
-from ..permissions import elided
+from ..permissions import elided, keeping_tests
 from ..tasks import Crew, Dispute, Result, Role, Task
 from ..workspace import Workspace
 from .small import tests_by_example
@@ -31,7 +30,7 @@ def strengthen(
     """More tests for requirements whose tests pass but prove nothing. The old ones stay."""
     context = {"brief": brief.text, "versions": {}, "tests": _text(tree), "weak": weak}
     title = "Adding tests for what is unproven"
-    return perform(_task(QA, title, plan, tree, context, _keeping(None)), crew)
+    return perform(_task(QA, title, plan, tree, context, keeping_tests(())), crew)
 
 
 def rule_on(
@@ -40,7 +39,8 @@ def rule_on(
     """QA's ruling, and the sentence that the report gives it."""
     context = {"brief": brief.text, "tests": _text(tree), "dispute": dispute, "failure": failure}
     title = f"Ruling on {dispute.test}"
-    ruling = perform(_task(REFEREE, title, plan, tree, context, _keeping(dispute.test)), crew)
+    task = _task(REFEREE, title, plan, tree, context, keeping_tests([dispute.test]))
+    ruling = perform(task, crew)
     if ruling.stopped:
         ruling = Result(changes={})
     outcome = "QA agreed, and rewrote the test." if ruling.changes else "QA kept the test."
@@ -66,32 +66,6 @@ def _task(
         # In a ruling, a block of code may be only a quotation.
         focus=() if own else (ACCEPTANCE_PATH,),
     )
-
-
-def _keeping(disputed: str | None) -> Callable[[str, str | None, str, Tree], str | None]:
-    """No test may go, and none but the disputed one may change."""
-
-    def objection(path: str, old: str | None, new: str, _: Tree) -> str | None:
-        try:
-            before, after = _tests(old or ""), _tests(new)
-        except (SyntaxError, ValueError) as error:
-            return f"{path} would not parse: {error}."
-        touched = [
-            name
-            for name, code in before.items()
-            if name not in after or (name != disputed and after[name] != code)
-        ]
-        return f"These tests must stay as they are: {', '.join(touched)}." if touched else None
-
-    return objection
-
-
-def _tests(text: str) -> dict[str, str]:
-    return {
-        node.name: ast.dump(node)
-        for node in ast.walk(ast.parse(text))
-        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and node.name.startswith("test")
-    }
 
 
 def _text(tree: Tree) -> str:

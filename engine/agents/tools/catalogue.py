@@ -43,6 +43,12 @@ _TOOLS = {
     ),
 }
 NAMES = tuple(_TOOLS)
+# A team's desk carries these out, not the bench.
+_TOOLS |= {
+    "ask": _Tool("Get a role's answer now", ("role", "question")),
+    "tell": _Tool("Have a role act on something", ("role", "text")),
+    "broadcast": _Tool("Tell every role", ("text",)),
+}
 _INTEGERS = ("start", "end", "timeout")
 _MAY_BE_BLANK = ("text", "replacement", "search", "path")
 _MAY_BE_JSON = ("body", "headers")

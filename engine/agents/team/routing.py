@@ -1,0 +1,77 @@
+"""Gives each finding to the role that owns the file."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from ...core.report import Finding, Report
+from ...core.tree import Tree
+from ...stacks.webapp.features import Feature, features_of, files_of
+from ...stacks.webapp.names import NamedApp
+from ..repair import tests_named_in
+from ..tasks import Note
+from .desk import QA
+from .members import BACKEND, FRONTEND, Member, owners_of
+from .working import Order
+
+_OF_PAGES = ("build", "pages", "accessibility", "markup")
+_IN_A_BROWSER = re.compile(r"\b(Locator|Page)\b|get_by_|playwright|\bon the page\b", re.IGNORECASE)
+_NO_CUSTOM_CODE = "No custom code meets this requirement. The frame behaves as its guide says."
+
+
+@dataclass
+class Routed:
+    orders: dict[Member, Order] = field(default_factory=dict)
+    disputes: list[Note] = field(default_factory=list)
+    """Failing tests of what the frame alone builds. QA has the first look at those."""
+
+    def give(self, member: Member, finding: Finding, suspects: Sequence[str]) -> None:
+        order = self.orders.get(member, Order())
+        self.orders[member] = replace(
+            order,
+            findings=tuple(dict.fromkeys((*order.findings, finding))),
+            suspects=tuple(dict.fromkeys((*order.suspects, *filter(member.owns, suspects)))),
+        )
+
+
+def route(
+    report: Report, seen: Sequence[Finding], app: NamedApp, tree: Tree, ruled: Sequence[str]
+) -> Routed:
+    """`seen` is what QA saw in the screenshots, and `ruled` the tests that it has ruled on."""
+    routed = Routed()
+    failures = [(c.name, f) for c in report.checks if c.status == "failed" for f in c.findings]
+    placed = any(owners_of([finding.path]) for _, finding in failures)
+    for check, finding in (*failures, *(("pages", finding) for finding in seen)):
+        # A fault with no file of an agent's is most likely the echo of one that has.
+        guess = [] if placed else [FRONTEND if check in _OF_PAGES else BACKEND]
+        for member in owners_of([finding.path]) or guess:
+            routed.give(member, finding, [finding.path or ""])
+    files = {feature.part: feature.file for feature in features_of(app)}
+    parts = {need.id: need.met_by for need in app.blueprint.requirements}
+    for need in report.requirements:
+        suspects = [files[part] for part in parts.get(need.id, files) if part in files]
+        for finding in need.findings if need.status == "failed" else ():
+            tests = [test for test in tests_named_in(tree, [finding]) if test not in ruled]
+            if owners := owners_of([finding.path]):
+                routed.give(owners[0], finding, [finding.path or ""])
+            elif tests and not suspects:
+                note = Note(sender="frame", to=QA, text=_NO_CUSTOM_CODE, test=tests[0])
+                routed.disputes.append(note)
+            else:
+                routed.give(_likelier(finding, suspects or list(files.values())), finding, suspects)
+    routed.orders = {m: order for m, order in routed.orders.items() if m.files(tree)}
+    return routed
+
+
+def to_blame(report: Report, app: NamedApp, tree: Tree) -> list[Feature]:
+    """The features whose files fail a check."""
+    paths = {f.path for check in report.checks if check.status == "failed" for f in check.findings}
+    return [feature for feature in features_of(app) if paths & files_of([feature.file], tree)]
+
+
+def _likelier(finding: Finding, suspects: Sequence[str]) -> Member:
+    """Whichever gets it can tell the other."""
+    owners = owners_of(suspects)
+    if len(owners) == 1:
+        return owners[0]
+    return FRONTEND if _IN_A_BROWSER.search(finding.message) else BACKEND

@@ -1,0 +1,225 @@
+"""A web app's team at work: it builds, mends its findings, and drops what will not work."""
+
+import json
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from ..agents.excerpts import tests_excerpt, without_code
+from ..agents.tasks import Crew, Note, Result
+from ..agents.team import qa
+from ..agents.team.routing import Routed, route, to_blame
+from ..agents.team.working import Team
+from ..core.report import Finding
+from ..core.tree import File, Tree, digest
+from ..stacks.plan import ACCEPTANCE_PATH
+from ..stacks.webapp.blueprint import Blueprint
+from ..stacks.webapp.features import DEMO_PATH, Feature, features_of, without
+from ..stacks.webapp.frame import render
+from ..stacks.webapp.integrating import integrate
+from ..stacks.webapp.names import name_app
+from ..stacks.webapp.source import npm_imports
+from ..store import blobs
+from ..verify.machine import open_machine
+from ..verify.webapp.locking import lock_frontend
+from .attempts import Attempt, attempt
+from .rounds import Rounds
+from .work import Work
+
+_UNWRITTEN = "no model wrote its code"
+_BROKEN = "its code could not be made to pass the checks"
+
+
+def first_tree(work: Work, blueprint: Blueprint) -> tuple[Tree, Blueprint]:
+    """With no capable model there is no team, and the frame is all."""
+    written: Tree = {}
+    if work.run.job == "design":
+        with work.crew() as crew:
+            if not crew.model.profile.grammar:
+                written = Team(work.run.brief, name_app(blueprint), crew).write(render(blueprint))
+    return _assemble(work, blueprint, written)
+
+
+def check_and_repair(work: Work, tree: Tree) -> str:
+    """Gives the id of the best revision."""
+    first = attempt(work, tree, Blueprint)
+    with work.crew() as crew:
+        return _Mending(work, first, crew).run()
+
+
+def _assemble(work: Work, blueprint: Blueprint, files: Tree) -> tuple[Tree, Blueprint]:
+    tree, blueprint = integrate(blueprint, files, _UNWRITTEN)
+    if packages := npm_imports({p: file for p, file in tree.items() if file.origin == "agent"}):
+        # Kept for the run, so that a release in the meantime changes no revision.
+        key = f"npm:{digest(ascii(sorted(packages)).encode())}"
+        if (kept := work.ledger.recall(key)) is None:
+            work.notify("activity", f"Adding {', '.join(packages)}")
+            texts = lock_frontend(tree, packages, settings=work.settings, cancel=work.cancel)
+            kept = json.dumps(texts)
+            if texts:
+                work.ledger.keep(key, kept)
+        tree |= {p: File(text.encode(), origin="agent") for p, text in json.loads(kept).items()}
+    return tree, blueprint
+
+
+@dataclass
+class _Mending(Rounds[Blueprint]):
+    crew: Crew
+    ruled: list[str] = field(default_factory=list)
+    looked: bool = False
+    strengthened: bool = False
+
+    def _frame(self) -> Tree:
+        return render(self.best.plan)
+
+    def _rounds(self, rounds: int) -> str:
+        able = not self.crew.model.profile.grammar
+        stopped = f"Repair stopped at its limit of rounds, which is {rounds}."
+        for number in range(1, rounds + 1 if able else 0):
+            seen = self._look()
+            if not self.base.findings and not seen:
+                if not self._strengthen():
+                    return ""
+            elif (why := self._repair(number, seen)) and self.base.findings:
+                stopped = f"Repair is stuck, and stopped in round {number}: {why}."
+                break
+        self._take_out(rounds + 1 if able and rounds else 0)
+        return stopped
+
+    @property
+    def _team(self) -> Team:
+        return Team(self.work.run.brief, name_app(self.base.plan), self.crew)
+
+    def _try(self, blueprint: Blueprint, files: Tree) -> Attempt[Blueprint]:
+        return attempt(self.work, _assemble(self.work, blueprint, files)[0], Blueprint)
+
+    def _look(self) -> list[Finding]:
+        """Once, as soon as there are screenshots."""
+        shots = {shot.title: shot.blob for shot in self.base.shots if shot.device == "laptop"}
+        if self.looked or not shots:
+            return []
+        self.looked = True
+        pages = [p for p in self._team.app.pages if p.page.custom and p.page.title in shots]
+        pictures = [(p, blobs.get(self.work.database, shots[p.page.title])) for p in pages]
+        seen = qa.look(self.work.run.brief.text, pictures, self.crew)
+        for finding in seen:
+            text = f"qa → frontend: {finding}"
+            self.work.notify("message", text, sender="qa", to="frontend", sort="tell")
+        return seen
+
+    def _repair(self, number: int, seen: Sequence[Finding] = ()) -> str:
+        """Why it is stuck, if it is."""
+        base, team = self.base, self._team
+        routed = route(base.report, seen, team.app, base.tree, self.ruled)
+        result = self._mend(routed, number)
+        disputes = list({note.test: note for note in (*routed.disputes, *result.notes)}.values())
+        if not result.changes and not disputes:
+            return result.stopped or "it changed nothing"
+        note = f"Repair {number}" + (f": {result.summary[:200]}" if result.summary else "")
+        blueprint, ruling = self._rule(disputes)
+        mended = ruling.applied_to(result.applied_to(base.tree))
+        if not result.changes and not ruling.changes:
+            # Only the record of the ruling is new, and the next attempt will carry it.
+            self.base = replace(base, plan=blueprint)
+            return ""
+        candidate = self._try(blueprint, mended)
+        if candidate.merit >= self.best.merit:
+            # No check measures what QA saw, so a tree that is as good replaces the old one.
+            self._adopt(candidate, note)
+        else:
+            self._announce(note, candidate, kept=False)
+            # QA's ruling stands, whatever becomes of the repair beside it.
+            if ruling.changes:
+                self._adopt(self._try(blueprint, ruling.applied_to(base.tree)), "QA's ruling")
+            else:
+                self.base = replace(base, plan=blueprint)
+        told = result.model_copy(update={"notes": tuple(disputes)})
+        return self._reflect(number, base, candidate, told)
+
+    def _mend(self, routed: Routed, number: int) -> Result:
+        work, tree = self.work, self.base.tree
+        orders = {
+            member: replace(order, patterns=tuple(self._known_cures(order.findings)[:2]))
+            for member, order in routed.orders.items()
+        }
+        machine = partial(open_machine, tree, "webapp", work.settings, work.cancel)
+        return self._team.mend(
+            orders, tree, number=number, earlier=self.earlier, ruled=self.ruled, machine=machine
+        )
+
+    def _rule(self, disputes: Sequence[Note]) -> tuple[Blueprint, Result]:
+        """Each test gets one ruling, and the report says what it was."""
+        base = self.base
+        if not disputes:
+            return base.plan, Result(changes={})
+        cases = [
+            (d, without_code(next((f.message for f in base.findings if d.test in f.message), "")))
+            for d in disputes
+        ]
+        ruling = qa.rule_on(self.work.run.brief.text, self._team.app, base.tree, cases, self.crew)
+        before = base.tree[ACCEPTANCE_PATH].data.decode(errors="replace")
+        after = ruling.changes.get(ACCEPTANCE_PATH) or before
+        said = []
+        for dispute in disputes:
+            self.ruled.append(dispute.test)
+            kept = tests_excerpt(before, [dispute.test]) == tests_excerpt(after, [dispute.test])
+            outcome = "QA kept the test." if kept else "QA corrected the test."
+            said.append(f"{dispute.test} was disputed. {outcome} The reason given: {dispute.text}")
+            self.work.notify("notice", said[-1])
+            if kept:
+                self.earlier.append(f"QA kept {dispute.test}, so make it pass. {ruling.summary}")
+        recorded = (*base.plan.disputes, *(sentence[:600] for sentence in said))
+        return base.plan.model_copy(update={"disputes": recorded}), ruling
+
+    def _strengthen(self) -> bool:
+        """Once, QA may add tests for requirements whose own pass but prove nothing."""
+        base = self.base
+        weak = [n for n in base.report.requirements if n.status == "unproven" and n.met_by]
+        by_qa = ACCEPTANCE_PATH in base.tree and base.tree[ACCEPTANCE_PATH].origin == "agent"
+        if self.strengthened or not weak or not by_qa or base.report.verdict != "runs":
+            return False
+        self.strengthened = True
+        result = qa.strengthen(self.work.run.brief.text, self._team.app, base.tree, weak, self.crew)
+        if not result.changes:
+            return False
+        candidate = self._try(base.plan, result.applied_to(base.tree))
+        if candidate.report.verdict == "failed":
+            self._announce("QA added tests", candidate, kept=False)
+            return False
+        # A new test that fails has found something, so it is kept.
+        self._adopt(candidate, "QA added tests")
+        return True
+
+    def _take_out(self, number: int) -> None:
+        """Removes what fails a check until the rest runs. `number` is of one last repair, or 0."""
+        while self.base.report.verdict == "failed":
+            base, app = self.base, name_app(self.base.plan)
+            files = dict(base.tree)
+            if any(finding.path == DEMO_PATH for finding in base.findings):
+                files = {p: f for p, f in files.items() if p != DEMO_PATH or f.origin == "frame"}
+            blamed = to_blame(base.report, app, base.tree)
+            if not blamed and len(files) == len(base.tree):
+                # With no file named, the only way to tell is to try the frame alone.
+                self._try_without(features_of(app), files, only_if_better=True)
+                return
+            self._try_without(blamed, files, only_if_better=False)
+            if number and self.base.report.verdict == "failed":
+                # A page may only have to lose the button of an action that has gone.
+                gone = ", ".join(feature.part for feature in blamed)
+                self.earlier.append(f"These are gone for good: {gone}. Remove what uses them.")
+                self._repair(number)
+                number = 0
+
+    def _try_without(
+        self, features: Collection[Feature], files: Tree, *, only_if_better: bool
+    ) -> None:
+        if only_if_better and not features:
+            return
+        candidate = self._try(without(self.base.plan, features, _BROKEN), files)
+        titles = ", ".join(feature.title for feature in features) or "The demo data"
+        note = f"Taken out: {titles}"[:200]
+        if only_if_better and candidate.report.verdict == "failed":
+            self._announce(note, candidate, kept=False)
+        else:
+            self.work.notify("notice", f"{note}. It could not be made to work.")
+            self._adopt(candidate, note)

@@ -1,0 +1,63 @@
+"""Makes a whole web app of its frame and of what its team wrote, with no model."""
+
+import ast
+from dataclasses import replace
+
+from ...core.tree import File, Tree
+from ..plan import ACCEPTANCE_PATH, requirement_of
+from .acceptance import plain_tests
+from .blueprint import Blueprint
+from .demo.written import completed
+from .features import DEMO_PATH, features_of, files_of, without
+from .frame import render
+from .names import name_app
+from .source import tidy
+
+
+def integrate(
+    blueprint: Blueprint, files: Tree, unwritten: str
+) -> tuple[dict[str, File], Blueprint]:
+    """`files` may be a whole app, whose frame is made anew.
+
+    A feature with no file is taken out, for the reason `unwritten`. So is a file with no feature.
+    """
+    written = {path: file for path, file in files.items() if file.origin != "frame"}
+    if missing := [f for f in features_of(name_app(blueprint)) if f.file not in written]:
+        blueprint = without(blueprint, missing, unwritten)
+    app = name_app(blueprint)
+    tree = dict(render(blueprint))
+    for path in files_of((feature.file for feature in features_of(app)), written):
+        tree[path] = _with(written[path], tidy(path, _text(written[path])))
+    if demo := written.get(DEMO_PATH):
+        tree[DEMO_PATH] = _with(demo, completed(_text(demo), app))
+    if tests := written.get(ACCEPTANCE_PATH):
+        tree[ACCEPTANCE_PATH] = _with(tests, _only_for(blueprint, _text(tests)))
+    elif plain := plain_tests(app):
+        tree[ACCEPTANCE_PATH] = File(plain.encode())
+    return dict(sorted(tree.items())), blueprint
+
+
+def _only_for(blueprint: Blueprint, text: str) -> str:
+    """Without the tests of requirements that have gone with their feature."""
+    try:
+        body = ast.parse(text).body
+    except (SyntaxError, ValueError):
+        return text
+    kept = {None, *(need.id for need in blueprint.requirements)}
+    rows = text.split("\n")
+    for node in reversed(body):
+        if isinstance(node, ast.FunctionDef) and requirement_of(node.name) not in kept:
+            first = min(part.lineno for part in (node, *node.decorator_list)) - 1
+            last = node.end_lineno or first
+            while last < len(rows) - 1 and not rows[last].strip():
+                last += 1
+            del rows[first:last]
+    return "\n".join(rows).rstrip("\n") + "\n"
+
+
+def _text(file: File) -> str:
+    return file.data.decode(errors="replace")
+
+
+def _with(file: File, text: str) -> File:
+    return replace(file, data=text.encode(errors="replace"))
