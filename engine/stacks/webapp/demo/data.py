@@ -1,25 +1,34 @@
-"""Puts the demo rows together: how many, what they refer to, and who added them."""
+"""Puts the demo rows together: what they refer to, who added them and when."""
 
-from collections.abc import Callable, Mapping
-from functools import cache
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from datetime import timedelta
+from graphlib import CycleError, TopologicalSorter
 from random import Random
 
 from ..blueprint import USER
-from ..names import NamedApp, NamedEntity, NamedField, snake
+from ..names import NamedApp, NamedEntity, NamedField
 from . import numbers, texts
+from .accounts import accounts
+from .constraints import Claim, claims, end_after_start, varied
+from .covers import cover
 from .dates import invent_dates
-from .examples import Value, example
-from .row import Row
-from .vocabulary import words
+from .examples import Value, Values, read_value
+from .links import link
+from .moments import offset_of, relative
+from .owners import World, share
+from .row import CREATED_AT, CREATED_BY, Row
+from .starts import example_rows
 
-Values = dict[str, Value]
+Tables = dict[str, list[Values]]
+Drop = Callable[[Row, str], object]
+"""Is told of a row that had to go, and why."""
 
-_PEOPLE = 5
-_ROWS = 8
-_ROWS_WITH_PLAIN_NAMES = 5
+_TURNS = 25
 _INVENTORS: Mapping[str, Callable[[Row, NamedField], Value]] = {
     "text": texts.text,
     "long_text": texts.long_text,
+    "markdown": texts.markdown,
     **dict.fromkeys(("email", "url", "phone"), texts.contact),
     **dict.fromkeys(("integer", "number", "money"), numbers.number),
     "boolean": numbers.flag,
@@ -27,133 +36,152 @@ _INVENTORS: Mapping[str, Callable[[Row, NamedField], Value]] = {
 }
 
 
-def demo_data(app: NamedApp) -> dict[str, list[Values]]:
+def demo_data(app: NamedApp) -> Tables:
     """The rows of each table, as app/database/demo.json holds them."""
-    sign_in = app.blueprint.sign_in
-    people = _people(USER, _PEOPLE)
-    entities = [app.entity(entity.id) for entity in app.blueprint.creation_order()]
-    rows = {entity.entity.id: _named_rows(app, entity) for entity in entities}
-    labels: dict[str, list[str | None]] = {id_: [r.label for r in rows[id_]] for id_ in rows}
-    labels[USER] = list(people)
-    tables = {"users": [_user(*pair) for pair in enumerate(people, 1)]} if sign_in else {}
-    for place, entity in enumerate(entities):
-        own = rows[entity.entity.id]
-        for row in own:
-            _link(row, labels, rows)
-            _complete(row)
-        # What others depend on was added earlier.
-        newest = 1 + 30 * (len(entities) - 1 - place) // len(entities)
-        tables[entity.plural] = [
-            _stored(row, newest + len(own) - 1 - row.number, sign_in) for row in own
-        ]
+    return tables_of(app, accounts(app), {}, lambda row, why: None)
+
+
+def tables_of(
+    app: NamedApp, users: list[Values], written: Mapping[str, list[Row]], drop: Drop
+) -> Tables:
+    """Completes the rows written for each entity, and invents those of the other entities."""
+    entities = _in_order(app)
+    rows: dict[str, dict[int, Row]] = {}
+    for entity in entities:
+        id_, parent = entity.entity.id, entity.entity.field(entity.entity.parent)
+        parents = len(rows[parent.target or ""]) if parent else 0
+        own = written[id_] if id_ in written else example_rows(app, entity, parents)
+        rows[id_] = {row.id: row for row in own}
+    world = World(app, users, rows)
+    labels = {id_: {row.id: row.label for row in own.values()} for id_, own in rows.items()}
+    labels[USER] = {int(str(user["id"])): str(user["name"]) for user in users}
+    for entity in entities:
+        for row in rows[entity.entity.id].values():
+            _resolve(row, labels, written, drop)
+    for entity in entities:
+        _complete_rows(entity, world, drop)
+    tables = {"users": users} if users else {}
+    for entity in entities:
+        tables[entity.plural] = [_stored(row, world) for row in rows[entity.entity.id].values()]
     return tables
 
 
-def _named_rows(app: NamedApp, entity: NamedEntity) -> list[Row]:
-    """Rows that hold their examples and their label, which other rows may mention."""
-    sources = _example_rows(entity)
-    label = entity.label_field
-    is_person = any(
-        texts.options(entity, field) in (texts.PERSON, ["{first}"])
-        for field in entity.fields
-        if field == label or (field.field.type == "text" and "name" in words(field.field.name))
-    )
-    rows = []
-    for number, person in enumerate(_people(entity.entity.id, len(sources))):
-        given = {f.key: example(f.field, sources[number]) for f in entity.fields}
-        values: Values = {key: value for key, value in given.items() if value is not None}
-        random = Random(f"{entity.entity.id} {number}")
-        row = Row(entity, number, random, app.blueprint.currency, person, is_person, values=values)
-        row.person = _given_name(row)
-        if label and label.key not in values:
-            values[label.key] = _INVENTORS[label.field.type](row, label)
-        rows.append(row)
-    return rows
+def _in_order(app: NamedApp) -> list[NamedEntity]:
+    """Each after all that it refers to, or failing that, after what it must refer to."""
+    needs = {
+        e.id: [f.target for f in e.fields if f.target and f.target not in (USER, e.id)]
+        for e in app.blueprint.entities
+    }
+    with suppress(CycleError):
+        return [app.entity(id_) for id_ in TopologicalSorter(needs).static_order()]
+    return [app.entity(entity.id) for entity in app.blueprint.creation_order()]
 
 
-def _example_rows(entity: NamedEntity) -> list[int]:
-    """Which examples become rows. Good examples are never padded with invented rows."""
-    label = entity.label_field
-    most = max(len(field.field.examples) for field in entity.fields)
-    if label:
-        firsts = {example(label.field, row): row for row in reversed(range(most))}
-        if named := sorted(row for value, row in firsts.items() if value is not None):
-            return named
-    if most >= 3:
-        return list(range(most))
-    if label is None or label.field.type == "email":
-        return list(range(_ROWS))
-    known = texts.options(entity, label) or []
-    count = _ROWS if len(known) == 1 and "{" in known[0] else len(known)
-    return list(range(count if count > 2 else _ROWS_WITH_PLAIN_NAMES))
-
-
-def _given_name(row: Row) -> str:
-    """The person's name as the examples have it, so that the email address fits."""
-    first, last = row.person.split()
-    for field in row.entity.fields:
-        if field.field.type == "text" and (value := row.values.get(field.key)):
-            match texts.options(row.entity, field):
-                case texts.PERSON:
-                    return str(value)
-                case ["{first}"]:
-                    first = str(value)
-                case ["{last}"]:
-                    last = str(value)
-    return f"{first} {last}"[:200]
-
-
-def _link(row: Row, labels: Mapping[str, list[str | None]], rows: Mapping[str, list[Row]]) -> None:
-    references = [(f, f.field.target) for f in row.entity.fields if f.field.target]
-    used: set[tuple[str, int]] = set()
-    guessed = []
-    for place, (field, target) in enumerate(references):
-        names = [(label or "").casefold() for label in labels[target]]
-        wanted = str(row.values.pop(field.key, "")).casefold()
-        if wanted and wanted in names:
-            number = names.index(wanted)
-        elif target == row.entity.entity.id:
-            # A shallow tree: the first two rows lead the others.
-            if row.number < 2:
-                continue
-            number = row.number % 2
+def _resolve(
+    row: Row,
+    labels: Mapping[str, Mapping[int, str | None]],
+    written: Mapping[str, object],
+    drop: Drop,
+) -> None:
+    """Turns the numbers and labels in a row's references into ids."""
+    keys = [(f.key, f.field.target, f.field.type) for f in row.entity.fields if f.field.target]
+    for key, target, type_ in [*keys, (CREATED_BY, USER, "creator")]:
+        if (value := row.values.get(key)) is None:
+            continue
+        several = type_ == "references"
+        wanted = value if isinstance(value, list) else [value]
+        if several and isinstance(value, str) and not _id_of(value, labels[target]):
+            wanted = [*value.split(",")]
+        found = [_id_of(one, labels[target]) for one in wanted]
+        ids = sorted({id_ for id_ in found if id_})
+        if ids or not wanted:
+            row.values[key] = [*ids] if several else ids[0]
+        elif row.written and target in written:
+            row.values[key] = [] if several else None
         else:
-            # Each lap shifts, so that pairs do not repeat, and nobody plays against themselves.
-            number = (row.number + place * (1 + row.number // len(names))) % len(names)
-            number = (number + ((target, number) in used)) % len(names)
-            guessed.append((field, target))
-        used.add((target, number))
-        row.values[field.key] = number + 1
-    targets = [target for _, target in references]
-    for field, target in guessed:
-        if target != USER and targets.count(target) == 1:
-            row.values[field.key] = _shared(row, target, rows) or row.values[field.key]
-    parents = (
-        labels[target][int(str(row.values[field.key])) - 1]
-        for field, target in references
-        if target not in (USER, row.entity.entity.id)
-    )
-    row.parent = next(parents, None)
+            del row.values[key]
+            row.given.discard(key)
+        if None in found and row.written and target in written:
+            drop(row, f"{key} is {wanted[found.index(None)]!r}, which names no row")
 
 
-def _shared(row: Row, target: str, rows: Mapping[str, list[Row]]) -> Value:
-    """A task's project is that of its milestone, if it has both."""
-    for field in row.entity.fields:
-        via, id_ = field.field.target, row.values.get(field.key)
-        if via and via not in (USER, target) and isinstance(id_, int):
-            other = rows[via][id_ - 1]
-            for link in other.entity.fields:
-                # Until a row is linked, it holds its example's text here.
-                if link.field.target == target and isinstance(other.values.get(link.key), int):
-                    return other.values[link.key]
-    return None
+def _id_of(wanted: int | str, labels: Mapping[int, str | None]) -> int | None:
+    if isinstance(wanted, int):
+        return wanted if wanted in labels else None
+    text = wanted.strip().casefold()
+    named = (id_ for id_, label in labels.items() if label and label.casefold() == text)
+    return next(named, None) or next((id_ for id_ in labels if str(id_) == text), None)
 
 
-def _complete(row: Row) -> None:
-    for field in row.entity.fields:
-        if field.key not in row.values and field.field.type in _INVENTORS:
+def _complete_rows(entity: NamedEntity, world: World, drop: Drop) -> None:
+    rows = world.rows[entity.entity.id]
+    taken: set[Claim] = set()
+    for row, age in zip([*rows.values()], _ages(entity, world), strict=True):
+        known, contested = dict(row.values), set[str]()
+        for turn in range(_TURNS):
+            row.values = dict(known)
+            _complete(row, world, age, turn)
+            for field in entity.fields:
+                if field.key in contested - row.given:
+                    row.values[field.key] = varied(row, field, turn)
+            end_after_start(row)
+            clash = next((keys for keys, values in claims(row) if (keys, values) in taken), ())
+            contested.update(clash)
+            if not clash or row.given.issuperset(clash):
+                break
+        needed = [f for f in entity.fields if f.field.target and f.field.required]
+        lost = [f for f in needed if f.field.target != USER and not world.referred(row, f)]
+        if lost or clash:
+            del rows[row.id]
+            if clash:
+                drop(row, f"an earlier row has the same {' and '.join(clash)}")
+            elif not world.rows[lost[0].field.target or ""]:
+                drop(row, f"{lost[0].key} is required, but its table has no rows")
+        else:
+            taken.update(claims(row))
+
+
+def _complete(row: Row, world: World, age: timedelta, turn: int) -> None:
+    fields = [f for f in row.entity.fields if f.key not in row.values and not f.field.formula]
+    wanted = [field for field in fields if row.wants(field)]
+    link(row, world, [f for f in wanted if f.field.target not in (None, USER)], turn)
+    others = world.all_referred(row)
+    row.referred = [other for other in others if other.entity is not row.entity]
+    if world.users:
+        share(row, world, [f for f in wanted if f.field.target == USER], turn)
+    row.values.setdefault(CREATED_AT, _created(row, others, age))
+    for field in fields:
+        if field.field.default and field not in wanted:
+            row.values[field.key] = read_value(field.field, field.field.default)
+        elif field in wanted and field.field.type in _INVENTORS:
             row.values[field.key] = _INVENTORS[field.field.type](row, field)
     row.values.update(invent_dates(row))
+    row.values.update({f.key: cover(row, f) for f in wanted if f.field.type in ("image", "file")})
+
+
+def _ages(entity: NamedEntity, world: World) -> Iterator[timedelta]:
+    """Oldest first, in bursts, and busier lately. Products and projects are older."""
+    count, random = len(world.rows[entity.entity.id]), Random(entity.entity.id)
+    holds = any(
+        other.entity.nav or other.entity.parent != field.field.id
+        for other, field in world.app.references_to(entity.entity.id)
+    ) and not any(view.type in ("board", "calendar", "feed") for view in entity.entity.views)
+    days = range(30, 56) if holds else range(1, 22)
+    weights = [random.choice((1, 1, 4)) / (day + 6) for day in days]
+    return iter(
+        sorted(
+            timedelta(days=-day, minutes=random.randrange(8 * 60, 18 * 60))
+            for day in random.choices(days, weights, k=count)
+        )
+    )
+
+
+def _created(row: Row, others: Sequence[Row], age: timedelta) -> str:
+    """After what it refers to, and never later than the day of seeding begins."""
+    for other in others:
+        if (since := offset_of(str(other.values.get(CREATED_AT)))) is not None:
+            age = max(age, since + timedelta(minutes=10 + 7 * row.number))
+    return relative(min(age, timedelta(minutes=-1)), "datetime")
 
 
 def _choice(row: Row, field: NamedField) -> str:
@@ -164,32 +192,19 @@ def _choice(row: Row, field: NamedField) -> str:
     return next(named, choices[(row.number + lap) % len(choices)])
 
 
-def _stored(row: Row, days_ago: int, sign_in: bool) -> Values:
-    values: Values = {"id": row.number + 1}
-    values |= {field.key: row.values.get(field.key) for field in row.entity.fields}
-    values["created_at"] = (
-        f"today-{days_ago} {row.random.randint(8, 17):02}:{row.random.randrange(60):02}"
-    )
-    if sign_in:
-        people = (values[f.key] for f in row.entity.fields if f.field.target == USER)
-        values["created_by_id"] = next(people, row.random.randint(1, _PEOPLE))
+def _stored(row: Row, world: World) -> Values:
+    values: Values = {"id": row.id}
+    for field in (field for field in row.entity.fields if not field.field.formula):
+        value, target = row.values.get(field.key), field.field.target
+        # A row that an optional reference names may have been dropped since.
+        kept = world.rows.get(target or "")
+        if field.field.type == "references":
+            ids = value if isinstance(value, list) else []
+            value = [id_ for id_ in ids if kept is None or id_ in kept]
+        elif kept is not None and value not in kept:
+            value = None
+        values[field.key] = bool(value) if field.field.type == "boolean" else value
+    values[CREATED_AT] = row.values[CREATED_AT]
+    if world.users:
+        values[CREATED_BY] = row.values[CREATED_BY]
     return values
-
-
-def _user(id_: int, name: str) -> Values:
-    # A domain of their own leaves name@example.com free for whoever tries the app.
-    email = f"{snake(name, 'user').replace('_', '.')}@demo.example.com"
-    return {"id": id_, "name": name, "email": email, "created_at": "today-60 09:00"}
-
-
-def _people(seed: str, count: int) -> list[str]:
-    random, (firsts, lasts) = Random(seed), _common_names()
-    pairs = zip(random.sample(firsts, count), random.sample(lasts, count), strict=True)
-    return [f"{first} {last}" for first, last in pairs]
-
-
-@cache
-def _common_names() -> tuple[list[str], list[str]]:
-    from faker.providers.person.en_US import Provider  # Slow to import.
-
-    return list(Provider.first_names), list(Provider.last_names)

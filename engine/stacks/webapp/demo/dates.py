@@ -3,10 +3,11 @@
 They are written as days from the day of seeding (`today+3 14:30`), and so never go stale.
 """
 
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from ..names import NamedField
-from .row import Row
+from .moments import relative, shifted
+from .row import CREATED_AT, Row
 from .vocabulary import words
 
 
@@ -34,32 +35,66 @@ _OVER = _set(
 )
 _HAPPENED = _set("score result winner outcome started ended")
 _AHEAD = _set("scheduled upcoming planned booked confirmed")
+_STAYS = _set("stay trip rental leave vacation holiday absence sprint")
+_CALENDAR_DAYS = (0, 1, -1, 3, -3, 6, 2, -7, 10, 0, -10, 14, -5, 8, 4, 18)
 
 
 def invent_dates(row: Row) -> dict[str, str]:
-    """A value for each date of the row that has none yet."""
+    """A value for each date of the row that has none yet, and wants one."""
     fields = [f for f in row.entity.fields if f.field.type in ("date", "datetime")]
     start, length = _start(row, fields), _length(row, fields)
     offsets = {field.key: _offset(row, field, start, length) for field in fields}
-    # An example fixes the row in the calendar, and the other dates keep their distance from it.
-    origin = next(
+    calendar = row.entity.entity.view("calendar")
+    shown = row.entity.field(calendar.field).key if calendar and calendar.field else None
+    if calendar and shown:
+        offsets = _around_today(row, offsets, shown, start)
+        if calendar.end:
+            offsets[row.entity.field(calendar.end).key] = offsets[shown] + length
+    # A given date fixes the row in the calendar, and the others keep their distance from it.
+    anchor = next(
         (
-            datetime.fromisoformat(str(row.values[field.key])) - offsets[field.key]
-            for field in fields
-            if field.key in row.values and _BIRTH.isdisjoint(words(field.field.name))
+            field.key
+            for field in sorted(fields, key=lambda field: field.key != shown)
+            if row.values.get(field.key) and _BIRTH.isdisjoint(words(field.field.name))
+            if not shown or field.key == shown
         ),
         None,
     )
-    return {f.key: _written(f, offsets[f.key], origin) for f in fields if f.key not in row.values}
+    dates = {}
+    for field in (f for f in fields if f.key not in row.values and row.wants(f)):
+        type_ = field.field.type
+        if field.field.default in ("now", "today") and field.key != shown:
+            dates[field.key] = shifted(str(row.values[CREATED_AT]), timedelta(), type_)
+        elif anchor:
+            by = offsets[field.key] - offsets[anchor]
+            dates[field.key] = shifted(str(row.values[anchor]), by, type_)
+        else:
+            dates[field.key] = relative(offsets[field.key], type_)
+    return dates
 
 
-def _start(row: Row, fields: list[NamedField]) -> timedelta:
-    states = {
+def _around_today(
+    row: Row, offsets: dict[str, timedelta], shown: str, start: timedelta
+) -> dict[str, timedelta]:
+    """Moves the row into this week or month, on the side of today that its status allows."""
+    day, states = _CALENDAR_DAYS[row.number % len(_CALENDAR_DAYS)], _states(row)
+    day = -abs(day) - 1 if states & _OVER else abs(day) if states & _AHEAD else day
+    by = timedelta(days=day - offsets[shown].days)
+    moved = {key: at + by if at >= start else min(at, at + by) for key, at in offsets.items()}
+    return moved | {shown: offsets[shown] + by}
+
+
+def _states(row: Row) -> set[str]:
+    return {
         word
         for field in row.entity.fields
         if field.field.choices
         for word in words(str(row.values.get(field.key)))
     }
+
+
+def _start(row: Row, fields: list[NamedField]) -> timedelta:
+    states = _states(row)
     about = {*row.kind, *(word for field in fields for word in words(field.field.name))}
     recorded = {word for field in row.entity.fields for word in words(field.field.name)}
     if states & _OVER:
@@ -75,7 +110,9 @@ def _length(row: Row, fields: list[NamedField]) -> timedelta:
     if not _LONG.isdisjoint(row.kind):
         return timedelta(days=row.random.choice((60, 90, 180)))
     is_timed = all(field.field.type == "datetime" for field in fields)
-    if is_timed and not (_BRIEF | {"event"}).isdisjoint(row.kind):
+    is_entry = row.entity.entity.view("calendar") and _STAYS.isdisjoint(row.kind)
+    is_timed = is_timed or bool(is_entry and any(f.field.type == "datetime" for f in fields))
+    if is_timed and (is_entry or not (_BRIEF | {"event"}).isdisjoint(row.kind)):
         return timedelta(hours=row.random.randint(1, 2))
     return timedelta(days=row.random.randint(2, 6), hours=1)
 
@@ -106,12 +143,3 @@ def _age(row: Row) -> int:
     if not {"student", "player"}.isdisjoint(row.kind):
         return row.random.randint(18, 28)
     return row.random.randint(70, 94) if "obituary" in row.kind else row.random.randint(23, 64)
-
-
-def _written(field: NamedField, offset: timedelta, origin: datetime | None) -> str:
-    is_date = field.field.type == "date"
-    if origin:
-        moment = origin + offset
-        return moment.date().isoformat() if is_date else f"{moment:%Y-%m-%dT%H:%M:%S}Z"
-    day = f"today{offset.days:+}"
-    return day if is_date else f"{day} {offset.seconds // 3600:02}:{offset.seconds // 60 % 60:02}"

@@ -3,10 +3,11 @@
 from decimal import Decimal
 
 from ..names import NamedField
-from .examples import Value
+from .examples import Value, stored_number
 from .row import Row
 from .vocabulary import any_word, look_up, vocabulary, words
 
+_PRICES = ("price", "unit_price")
 _SEQUENCES = frozenset({"rank", "ranking", "position", "order", "number", "sequence", "round"})
 _USUALLY_TRUE = frozenset(
     {"active", "available", "published", "enabled", "verified", "approved", "public", "stock"}
@@ -27,9 +28,38 @@ def number(row: Row, field: NamedField) -> Value:
         amount = Decimal(row.number + 1)
     else:
         amount = _within(row, field, 1, 20, 0.5)
-    if type_ == "money":
-        return f"{amount:.2f}"
-    return round(amount) if type_ == "integer" else float(amount)
+    return stored_number(field.field, _in_range(row, field, _price_paid(row, field) or amount))
+
+
+def moved(row: Row, field: NamedField, steps: int) -> Value:
+    """The field's value, some way further on."""
+    amount = Decimal(str(row.values[field.key])) + steps
+    return stored_number(field.field, _in_range(row, field, amount))
+
+
+def _in_range(row: Row, field: NamedField, amount: Decimal) -> Decimal:
+    """Drawn again if it is outside, since rows that all sit at the limit look wrong."""
+    low, high = field.field.min, field.field.max
+    if high is not None and amount > high:
+        low = min(high, Decimal(0)) - (high <= 0) * 20 if low is None else low
+    elif low is not None and amount < low:
+        high = low + max(abs(low) // 20, 20) if high is None else high
+    else:
+        return amount
+    return round(low + (high - low) * row.random.randint(2, 10) / 10, 2)
+
+
+def _price_paid(row: Row, field: NamedField) -> Decimal | None:
+    """An order line's price is that of its product."""
+    if field.field.type != "money" or field.name not in _PRICES:
+        return None
+    prices = (
+        other.values.get(price.key)
+        for other in row.referred
+        for price in other.entity.fields
+        if price.field.type == "money" and price.name in _PRICES
+    )
+    return next((Decimal(str(price)) for price in prices if price), None)
 
 
 def flag(row: Row, field: NamedField) -> bool:

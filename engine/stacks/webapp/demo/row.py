@@ -3,10 +3,15 @@
 from dataclasses import dataclass, field
 from random import Random
 
+from ..blueprint import USER
 from ..names import NamedEntity, NamedField, snake
-from .examples import Value
+from .examples import Values
 from .vocabulary import Words, words
 
+CREATED_AT = "created_at"
+CREATED_BY = "created_by_id"
+
+_LINKS = ("reference", "references")
 _CITIES = (
     ("Portland", "Oregon", "972", "503"),
     ("Austin", "Texas", "787", "512"),
@@ -30,9 +35,32 @@ class Row:
     person: str
     """The person that the row is about, if it turns out to be about one."""
     is_person: bool = False
-    parent: str | None = None
-    """The label of the first row that it refers to."""
-    values: dict[str, Value] = field(default_factory=dict)
+    id: int = 0
+    values: Values = field(default_factory=dict)
+    given: set[str] = field(default_factory=set)
+    """The keys of the values that were not invented."""
+    written: bool = False
+    """A model wrote it, so what it left out is filled in only where the app needs it."""
+    favoured: int = 0
+    """How many of its entity's rows the first account should see."""
+    referred: list["Row"] = field(default_factory=list)
+    """The rows of other entities that it refers to."""
+
+    def wants(self, named: NamedField) -> bool:
+        """Whether a value is to be invented, if none is given. Otherwise the default holds."""
+        plan = named.field
+        if plan.default in ("me", "now", "today") and plan.type in ("date", "datetime", *_LINKS):
+            return True
+        if plan.default and (self.written or plan.secret or plan.set_by == ()):
+            return False
+        shown = any(plan.id == view.field for view in self.entity.entity.views)
+        shared = plan.target == USER and plan.type == "references"
+        return not self.written or plan.required or shown or shared or plan.type == "image"
+
+    @property
+    def parent(self) -> str | None:
+        """The label of the first row that it refers to."""
+        return self.referred[0].label if self.referred else None
 
     @property
     def kind(self) -> Words:

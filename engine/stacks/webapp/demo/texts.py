@@ -4,6 +4,7 @@ import re
 import string
 
 from ..names import NamedEntity, NamedField
+from .examples import MAX_TEXT
 from .row import Row
 from .vocabulary import any_word, endings, look_up, vocabulary, words
 
@@ -11,6 +12,8 @@ from .vocabulary import any_word, endings, look_up, vocabulary, words
 _NAMING = frozenset({"name", "title"})
 _PROSE = frozenset({"content", "body", "text"})
 _PICTURES = frozenset({"image", "photo", "picture", "logo", "avatar", "thumbnail", "cover"})
+# The name in one of these is its sender's.
+_SENT = frozenset({"enquiry", "inquiry", "message", "submission", "comment", "review", "feedback"})
 PERSON = ["{person}"]
 _PLAIN_NAMES = ("Riverside", "Summit", "Harbor", "Maple", "Northgate")
 
@@ -22,6 +25,8 @@ def options(entity: NamedEntity, field: NamedField) -> list[str] | None:
         keys = ["_".join(name), *endings(name[:-1])]
         if name == ("title",) and field != entity.label_field:
             keys = ["job"]
+        if name == ("name",) and not _SENT.isdisjoint(kind):
+            return PERSON
         if field == entity.label_field:
             # A "Player profile" is named after its player, but a "Job alert" is no job.
             keys += endings(kind) + [key for key in any_word(kind) if table.get(key) == PERSON]
@@ -35,13 +40,13 @@ def text(row: Row, field: NamedField) -> str | None:
     name, is_label = words(field.field.name), field == row.entity.label_field
     known = options(row.entity, field)
     if known and (is_label or _PICTURES.isdisjoint(name[-1:])):
-        return _fill(known[row.number % len(known)], row, field)
+        return _fill(known[row.number % len(known)], row, field)[:MAX_TEXT].strip()
     if prose := _prose(row, field):
         return prose if len(prose) <= 200 else f"{prose[:199]}…"
     if is_label and not _NAMING.isdisjoint(name):
         return f"{_PLAIN_NAMES[row.number % len(_PLAIN_NAMES)]} {row.entity.entity.name}"
     if is_label or field.field.required:
-        return f"{field.field.name} {string.ascii_uppercase[row.number]}"
+        return f"{field.field.name} {string.ascii_uppercase[row.number % 26]}"
     return None
 
 
@@ -51,6 +56,15 @@ def long_text(row: Row, field: NamedField) -> str | None:
     if options(row.entity, field):
         return text(row, field)
     return _sentence(vocabulary("sentences")["note"], row, field) if field.field.required else None
+
+
+def markdown(row: Row, field: NamedField) -> str | None:
+    opening = long_text(row, field)
+    if not opening or row.entity.entity.view("comments"):
+        return opening
+    table = vocabulary("markdown")
+    rest = look_up(table, any_word(row.kind[::-1]), ()) or table["other"]
+    return f"{opening}\n\n{rest[row.number % len(rest)]}"
 
 
 def contact(row: Row, field: NamedField) -> str | None:
@@ -77,6 +91,8 @@ def _prose(row: Row, field: NamedField) -> str | None:
     else:
         keys = endings(name)
     found = look_up(table, keys, kind)
+    if found == table["comment"] and row.referred:
+        found = look_up(table, ["comment"], row.referred[0].kind)
     # Comments on a visit are notes, and a row with no name has little to describe.
     is_aside = found == table["comment"] and field != row.entity.label_field and "comments" in name
     if is_aside or (found == table["description"] and not row.label):
