@@ -1,15 +1,20 @@
-"""Turns a description into a blueprint: the model drafts it, and plain code mends the draft."""
+"""Turns a brief into a web app's blueprint: the model drafts it, and plain code mends the draft."""
 
-from ...core.events import Notify
-from ...llm import Model
+from ...core.brief import Brief
 from ...stacks.webapp.blueprint import Blueprint
-from .interview import design_by_interview
-from .mend import mend
-from .one_call import draft_in_one_call
+from ..tasks import Crew
+from .interview import design_by_interview as design
+from .product import with_given
+from .roles import design_by_roles
+
+__all__ = ["design", "design_app"]
 
 
-def design(description: str, model: Model, notify: Notify) -> Blueprint:
+def design_app(brief: Brief, crew: Crew) -> Blueprint:
     """Raises `ReplyError` when the model gives no design. There is no stock one to fall back on."""
-    if model.profile.grammar:
-        return design_by_interview(description, model, notify)
-    return mend(draft_in_one_call(description, model, notify), description, notify)
+    if crew.model.profile.grammar:
+        blueprint = design(brief.text, crew.model, crew.notify)
+    else:
+        blueprint = design_by_roles(brief, crew)
+    needs = with_given(blueprint.requirements, brief, crew.notify)
+    return blueprint.model_copy(update={"requirements": needs})

@@ -24,7 +24,7 @@ def fold_user_tables(draft: Draft, note: Note) -> Draft:
         draft = _fold(draft, users, note)
 
     def unless_password(entity: DraftEntity, field: DraftField) -> DraftField | None:
-        if not _is_password(field):
+        if not is_password(field):
             return field
         note(f"Left out {place(entity, field)}: a table would show passwords as plain text.")
         return None
@@ -50,13 +50,13 @@ def settle_access(draft: Draft, note: Note) -> Draft:
     return draft.but(sign_in=True, entities=tuple(entities))
 
 
-def _is_password(field: DraftField) -> bool:
+def is_password(field: DraftField) -> bool:
     return bool(_PASSWORD.fullmatch(folded(field.name)))
 
 
 def _is_user_table(entity: DraftEntity) -> bool:
     name = stem(entity.name)
-    has_password = any(map(_is_password, entity.fields))
+    has_password = any(map(is_password, entity.fields))
     return name in _USER_TABLES or (name in _USER_TABLES_IF_PASSWORD and has_password)
 
 
@@ -66,7 +66,7 @@ def _fold(draft: Draft, users: DraftEntity, note: Note) -> Draft:
     rest = tuple(
         field
         for field in users.fields
-        if not (_is_password(field) or is_supplied(field) or folded(field.name) in lists)
+        if not (is_password(field) or is_supplied(field) or folded(field.name) in lists)
         and not _ACCOUNT_FIELD.fullmatch(folded(field.name))
     )
     entities = [entity for entity in draft.entities if entity.name != users.name]

@@ -29,7 +29,7 @@ def assemble(draft: Draft, description: str, note: Note) -> Blueprint:
         requirements=_requirements(draft, description, ids, note),
         undelivered=tuple(_capped(list(undelivered), "undelivered parts", note)),
         sign_in=draft.sign_in,
-        currency=_currency(draft.currency, note),
+        currency=currency_code(draft.currency, note),
         theme=_theme(draft, note),
         entities=entities,
     )
@@ -106,7 +106,7 @@ def _capped(texts: list[str], what: str, note: Note) -> list[str]:
     return texts[:_MAX_LISTED]
 
 
-def _currency(given: str, note: Note) -> str:
+def currency_code(given: str, note: Note) -> str:
     code = line(given, 20).upper()
     code = {"$": "USD", "€": "EUR", "£": "GBP", "₹": "INR"}.get(code, code)
     if re.fullmatch(r"[A-Z]{3}", code):

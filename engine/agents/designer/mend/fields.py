@@ -10,13 +10,14 @@ from .steps import Note, each_field, place
 
 _SYNONYMS = {
     "text": "str string varchar char",
-    "long_text": "textarea markdown richtext",
+    "long_text": "textarea",
+    "markdown": "richtext",
     "integer": "int bigint",
     "number": "float double decimal numeric real",
     "money": "currency price",
     "boolean": "bool checkbox",
     "datetime": "timestamp",
-    "url": "uri image file",
+    "url": "uri",
     "phone": "tel",
     "choice": "enum select",
     "reference": "ref relation foreignkey",
@@ -24,6 +25,8 @@ _SYNONYMS = {
 _TYPES = {folded(type_): type_ for type_ in get_args(FieldType)} | {
     synonym: type_ for type_, synonyms in _SYNONYMS.items() for synonym in synonyms.split()
 }
+# A draft's demo values are text and addresses, and its links point at one row.
+_IN_A_DRAFT = {"markdown": "long_text", "image": "url", "file": "url", "references": "reference"}
 # How a name ends, the types that are then a slip, the right one, and that in plain words.
 _SLIPS = (
     (r"(tele)?phone( number)?|mobile number", "text integer number", "phone", "a phone number"),
@@ -43,7 +46,7 @@ def settle_types(draft: Draft, note: Note) -> Draft:
         where = place(entity, field)
         field = _with_known_type(field, where, note)
         field = _with_sound_choices(field, where, note)
-        field = _without_slip(field, where, note)
+        field = without_slip(field, where, note)
         return field if field.type == "reference" else field.but(target="")
 
     return each_field(draft, settled)
@@ -66,9 +69,13 @@ def is_supplied(field: DraftField) -> bool:
     return bool(_SUPPLIED.fullmatch(folded(field.name)))
 
 
+def known_type(word: str) -> str | None:
+    return _TYPES.get(folded(word))
+
+
 def _with_known_type(field: DraftField, where: str, note: Note) -> DraftField:
-    if known := _TYPES.get(folded(field.type)):
-        return field.but(type=known)
+    if known := known_type(field.type):
+        return field.but(type=_IN_A_DRAFT.get(known, known))
     if field.target.strip():
         note(f"{where} had a type that does not exist. It names a table, so it is a link.")
         return field.but(type="reference")
@@ -95,7 +102,7 @@ def _with_sound_choices(field: DraftField, where: str, note: Note) -> DraftField
     return field.but(type="choice", choices=tuple(distinct.values()))
 
 
-def _without_slip(field: DraftField, where: str, note: Note) -> DraftField:
+def without_slip(field: DraftField, where: str, note: Note) -> DraftField:
     name = " ".join(words(field.name))
     for ending, slips, right, in_words in _SLIPS:
         if field.type in slips.split() and re.search(rf"\b(?:{ending})$", name):
