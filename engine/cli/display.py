@@ -100,6 +100,8 @@ def _live_progress(verbose: bool) -> Iterator[Callable[[Event], None]]:
             _say(console, _text(f"  {event.text}", "yellow" if event.kind == "notice" else "dim"))
         elif event.kind == "kind":
             _say(console, _text(f"  {event.text} ") + _text("(--kind chooses another)", "dim"))
+        elif event.kind == "message":
+            _say(console, _text(f"  {progress.messages[-1]}", "dim"))
         elif event.kind == "round":
             _say(console, _text(f"  {event.text}", "cyan"))
         elif verbose and event.kind in ("action", "call"):
@@ -176,6 +178,7 @@ def _summary(outcome: Outcome, output: Path | None) -> Iterator[Text]:
         yield _text(f"\nWrote {_short(outcome.zip)} and its folder. To try it:", "bold")
         folder = shlex.quote(_short(outcome.directory))
         yield _text(f"  cd {folder} && {outcome.commands.setup} && {outcome.commands.start}")
+        yield _text("  REPORT.html there tells what was proven, for any reader.", "dim")
 
 
 def _check_line(check: Check) -> Text:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from pydantic import Field
+
 from .brief import Kind
 from .events import Event, Phase
 from .frozen import Frozen
@@ -21,6 +23,14 @@ PHASE_TITLES: dict[Phase, str] = {
     "verify": "Run and check it",
     "deliver": "Pack the ZIP",
 }
+_TEAM = "team/"
+_ROLE_TITLES = {"backend": "Back end", "frontend": "Front end", "qa": "QA"}
+_SAYING = {"ask": "{} asks {}", "answer": "{} answers {}", "broadcast": "{} tells everyone"}
+
+
+def _role_title(role: str) -> str:
+    name = role.removeprefix(_TEAM)
+    return _ROLE_TITLES.get(name, name.capitalize())
 
 
 def phase_for(phase: Phase, kind: Kind | None) -> Phase:
@@ -44,6 +54,9 @@ class Progress(Frozen):
     """Once it has been inferred."""
     actions: tuple[str, ...] = ()
     rounds: tuple[str, ...] = ()
+    team: dict[str, str] = Field(default_factory=dict)
+    """The latest task of each role that has acted, by its title."""
+    messages: tuple[str, ...] = ()
 
     @property
     def tokens(self) -> int:
@@ -82,8 +95,18 @@ class Progress(Frozen):
                 return {"usage": self.usage + Usage.model_validate(data), "streamed_tokens": 0}
             case "kind":
                 return {"kind": data["kind"]}
-            case "action" | "message":
-                return {"actions": (*self.actions, event.text)}
+            case "action":
+                role, _, doing = event.text.partition(": ")
+                if not role.startswith(_TEAM):
+                    return {"actions": (*self.actions, event.text)}
+                title, task = _role_title(role), str(data.get("task") or doing)
+                actions = (*self.actions, f"{title}: {doing}")
+                return {"actions": actions, "team": {**self.team, title: task}}
+            case "message":
+                sender, to = _role_title(str(data["sender"])), _role_title(str(data.get("to")))
+                said = _SAYING.get(str(data["sort"]), "{} tells {}").format(sender, to)
+                text = event.text.partition(": ")[2] or event.text
+                return {"messages": (*self.messages, f"{said}: {text}")}
             case "observation":
                 return {}
             case "round":

@@ -11,6 +11,7 @@ from ..core.events import Notify
 from ..core.outcome import Outcome
 from ..core.settings import Settings
 from ..core.tree import File, Tree, checked_path, is_leftover
+from ..deliver.report_file import without_report
 
 MAX_FILES = 5_000
 MAX_BYTES = 50_000_000
@@ -63,7 +64,7 @@ def read_folder(folder: Path, notify: Notify) -> Tree:
                     tree[checked_path(path)] = File(Path(entry).read_bytes(), runnable, "user")
     except OSError as error:
         raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from None
-    return tree
+    return without_report(tree)
 
 
 def _is_environment(entry: os.DirEntry[str]) -> bool:

@@ -15,12 +15,14 @@ from ..core.events import Event
 from ..core.frozen import Frozen
 from ..core.models import Caps
 from ..core.outcome import Outcome
+from ..core.readout import Readout
 from ..core.records import Draft, Project, Revision, Run, Shot
 from ..core.settings import Settings, load_settings
 from ..deliver import archive, folder
 from ..pipeline import editing
 from ..store import blobs, journal, keys, projects, runs
 from ..store.database import open_database
+from . import reports
 from .request import Accepted, Request, accept, amended, caps_for, model_for
 
 if TYPE_CHECKING:
@@ -188,6 +190,9 @@ class Runs:
             raise NotFoundError("The run has no such screenshot.")
         return blobs.get(self._database, shot.blob)
 
+    def readout(self, run_id: str) -> Readout | None:
+        return reports.readout(self._database, self.run(run_id))
+
     # Files
 
     def paths(self, revision_id: str) -> list[str]:
@@ -215,10 +220,16 @@ class Runs:
         return editing.save_drafts(self._database, latest, overwrite=overwrite)
 
     def zip(self, revision_id: str) -> bytes:
+        """Exactly the revision's files, and its report."""
         revision = self._revision(revision_id)
         project = projects.get(self._database, self._owner, revision.project_id)
-        tree = blobs.get_tree(self._database, revision.tree)
+        tree = reports.tree_with_report(self._database, project, revision)
         return archive.pack(tree, project.name, revision.created_at)
+
+    def report_file(self, revision_id: str) -> bytes:
+        revision = self._revision(revision_id)
+        project = projects.get(self._database, self._owner, revision.project_id)
+        return reports.report_file(self._database, project, revision)
 
     def hand_over(self, run: Run, output: Path, on_notice: Callable[[str], object]) -> Outcome:
         """Write a finished run's revision below `output`, and say how the run ended."""

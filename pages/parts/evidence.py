@@ -4,12 +4,12 @@ import shlex
 
 import streamlit as st
 
-from engine.core.brief import Kind
+from engine.core.readout import DEMO_ACCOUNTS, HOW_TO_RUN, Readout
 from engine.core.records import Project, Run, Shot
-from engine.core.report import CheckStatus, Report
+from engine.core.report import CheckStatus
 from engine.runs import Runs
 from pages.parts.requirements import show_requirements
-from pages.parts.text import plain
+from pages.parts.text import plain, shortened
 
 CHECK_MARKS: dict[CheckStatus, str] = {
     "passed": ":green[:material/check:]",
@@ -17,41 +17,36 @@ CHECK_MARKS: dict[CheckStatus, str] = {
     "skipped": ":orange[:material/remove:]",
 }
 _PHONE_WIDTH = 300
-_HOW_TO_RUN: dict[Kind, tuple[str, str]] = {
-    "webapp": (
-        "You need Python 3.11 and Node.js 20.19, or newer ones.",
-        "Then open the address that it prints. If the app has sign-in, the first account that you "
-        "register can see and change everything.",
-    ),
-    "python": (
-        "You need Python 3.11 or newer.",
-        "Its README.md says which arguments and settings it takes.",
-    ),
-    "site": (
-        "The site is plain files, which any static host can serve. To try it here you need Python.",
-        "Then open the address that it prints.",
-    ),
-}
 
 
-def show_overview(runs: Runs, run: Run, *, stale: bool) -> None:
-    if not run.shots and run.report and run.brief.kind == "python":
-        with st.container(width=760):
-            show_requirements(run.report)
-            if stale:
-                st.caption("This is from the first build, before your edits.")
+def show_report(runs: Runs, run: Run, *, stale: bool) -> None:
+    readout = runs.readout(run.id)
+    if readout is None:
+        st.markdown("There is no report, because it has not been checked.")
         return
-    pictures, words = st.columns([7, 3], gap="medium")
-    with pictures:
-        if not run.shots:
-            st.markdown(":gray[There are no screenshots, because it has not been opened.]")
-        else:
+    if stale:
+        st.info("This report is on the first build, before your edits.")
+    with st.container(horizontal=True, gap="large"):
+        for name, figure in readout.figures:
+            st.metric(name, figure, width="content")
+    main, side = st.columns([7, 3], gap="large")
+    with main:
+        if run.shots:
             _show_screenshots(runs, run)
-            if stale:
-                st.caption("These are from the first build, before your edits.")
-    with words:
-        if run.report:
-            show_requirements(run.report)
+        elif run.brief.kind != "python":
+            st.markdown(":gray[There are no screenshots, because it has not been opened.]")
+        show_requirements(readout)
+    with side:
+        st.subheader("What was checked", anchor=False)
+        with st.container(gap="xsmall"):
+            for check in readout.report.checks:
+                note = " :gray[(not run)]" if check.status == "skipped" else ""
+                st.markdown(f"{CHECK_MARKS[check.status]} {plain(check.title)}{note}")
+                for finding in check.findings[:2] if check.status == "failed" else ():
+                    st.caption(plain(shortened(finding.message, 200)))
+        st.subheader("Try it", anchor=False)
+        st.markdown("The **Run it** tab says how to start it.")
+        _show_accounts(readout)
 
 
 def show_checks(run: Run | None) -> None:
@@ -73,12 +68,12 @@ def show_checks(run: Run | None) -> None:
                     st.code(check.log, language=None, wrap_lines=True)
 
 
-def show_commands(project: Project, report: Report | None) -> None:
-    if report is None:
+def show_commands(project: Project, readout: Readout | None) -> None:
+    if readout is None:
         st.markdown("The README.md in the ZIP says how to start it.")
         return
-    commands, name = report.commands, project.name
-    needs, then = _HOW_TO_RUN[project.kind]
+    commands, name = readout.report.commands, project.name
+    needs, then = HOW_TO_RUN[project.kind]
     st.markdown(f"{needs} Download the ZIP, open a terminal where you saved it, and run:")
     lines = (
         f"unzip {shlex.quote(f'{name}.zip')}",
@@ -89,6 +84,13 @@ def show_commands(project: Project, report: Report | None) -> None:
     st.code("\n".join(lines), language="bash")
     st.markdown(f"{then} To run its own tests:")
     st.code(commands.test, language="bash")
+    _show_accounts(readout)
+
+
+def _show_accounts(readout: Readout) -> None:
+    if readout.accounts:
+        lines = (f"- **{plain(one.name)}**: {plain(one.role)}" for one in readout.accounts)
+        st.markdown("\n".join([DEMO_ACCOUNTS, "", *lines]))
 
 
 @st.fragment

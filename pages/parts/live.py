@@ -6,6 +6,7 @@ from engine.core.progress import PHASE_TITLES, PHASES, Progress, phase_for
 from engine.core.records import Run
 from engine.core.wording import duration
 from engine.runs import ProjectView, Runs
+from pages.parts import team
 from pages.parts.evidence import CHECK_MARKS
 from pages.parts.text import plain
 
@@ -33,6 +34,7 @@ def show(runs: Runs, drawn: ProjectView) -> None:
         for phase in (phase_for(step, run.brief.kind) for step in PHASES[run.job]):
             with st.container(gap="xsmall"):
                 _show_phase(PHASE_TITLES[phase], phase, progress)
+    team.show(progress)
     with st.container(horizontal=True, vertical_alignment="center", width=760):
         figures = [duration(run.seconds)]
         if run.job == "design":
@@ -50,6 +52,7 @@ def show_notes(progress: Progress) -> None:
     for title, notes in (
         ("Attempts", progress.rounds if len(progress.rounds) > 1 else ()),
         ("What the agents did", progress.actions),
+        ("What the team said", progress.messages),
         ("Slips that were put right with no model", progress.mends),
         ("Notices from the run", progress.notices),
     ):
@@ -70,7 +73,7 @@ def _show_phase(title: str, phase: str, progress: Progress) -> None:
             st.markdown(f"&emsp;&emsp;:material/history: {plain(attempt)}")
         for check in progress.checks if phase == "verify" else ():
             st.markdown(f"&emsp;&emsp;{CHECK_MARKS[check.status]} {plain(check.title)}")
-        for action in progress.actions[-5:] if phase == "build" else ():
+        for action in progress.actions[-5:] if phase == "build" and not progress.team else ():
             st.markdown(f"&emsp;&emsp;:material/edit_note: {plain(action)}")
         if progress.activity:
             st.markdown(f"&emsp;&emsp;:gray[{plain(progress.activity)}]")

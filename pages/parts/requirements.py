@@ -1,51 +1,66 @@
 """What was asked for, and how far each part of it is proven."""
 
+from collections.abc import Sequence
+
 import streamlit as st
 
-from engine.core.report import Report, RequirementResult
+from engine.core.readout import PROOF, STATUS_NAMES, UNPROVEN, Entry, Journey, Readout, ShownTest
 from pages.parts.text import plain
 
-_MARKS = {
-    "proven": ":green[:material/verified:]",
-    "failed": ":red[:material/close:]",
-    "unproven": ":orange[:material/help:]",
-}
+_COLOURS = {"proven": "green", "passed": "green", "failed": "red"}
 
 
-def show_requirements(report: Report) -> None:
-    needs = report.requirements
-    if needs:
+def show_requirements(readout: Readout) -> None:
+    entries = readout.entries
+    if entries:
         st.subheader("What you asked for", anchor=False)
-    if any(need.reason for need in needs):
-        proven = sum(need.status == "proven" for need in needs)
-        st.caption(f"{proven} of {len(needs)} are proven by tests. Open one to see how.")
-        for need in needs:
-            _show_evidence(need)
-    elif needs:
-        st.markdown("\n".join(f"- {plain(need.text)}" for need in needs))
-        st.caption(
-            "These are unproven: the checks show that the pages, forms and data work, not that "
-            "each of these is met. Try them yourself."
-        )
-    for title, lines in (("Not delivered", report.undelivered), ("Good to know", report.notes)):
+    if any(entry.need.reason for entry in entries):
+        st.caption(f"{PROOF} Open one to see how.")
+        with st.container(gap="xsmall"):
+            for entry in entries:
+                _show_entry(entry)
+    elif entries:
+        st.markdown("\n".join(f"- {plain(entry.need.text)}" for entry in entries))
+        st.caption(UNPROVEN)
+    if readout.journey:
+        _show_journey(readout.journey)
+    for title, lines in (
+        ("Not delivered", readout.report.undelivered),
+        ("Only faked", readout.faked),
+        ("Good to know", readout.notes),
+    ):
         if lines:
             st.subheader(title, anchor=False)
             st.markdown("\n".join(f"- {plain(line)}" for line in lines))
 
 
-def _show_evidence(need: RequirementResult) -> None:
-    label = f"{_MARKS[need.status]} :gray[{plain(need.id)}] {plain(need.text)}"
+def _show_entry(entry: Entry) -> None:
+    need = entry.need
+    badge = _badge(need.status, STATUS_NAMES[need.status])
+    label = f"{badge} :gray[{plain(need.id)}] {plain(need.text)}"
     with st.expander(label, expanded=need.status == "failed"):
         if need.quote:
-            st.caption(f"You wrote: “{plain(need.quote)}”")
-        if need.tests:
-            st.markdown("\n".join(f"- {plain(_in_words(test))}" for test in need.tests))
-        st.caption(plain(need.reason))
-        for finding in need.findings:
-            st.code(finding.message, language=None, wrap_lines=True)
+            st.markdown(f"You wrote: “{plain(need.quote)}”")
+        _show_proof(need.reason, [finding.message for finding in need.findings], entry.tests)
 
 
-def _in_words(test: str) -> str:
-    """`tests/x.py::test_r1_adds_a_tile` reads "Test: adds a tile"."""
-    name = test.rpartition("::")[2]
-    return f"Test: {' '.join(name.split('_')[2:]) or name}"
+def _show_journey(journey: Journey) -> None:
+    st.subheader("One user's whole journey", anchor=False)
+    label = f"{_badge(journey.status, journey.status.capitalize())} {plain(journey.text)}"
+    with st.expander(label, expanded=journey.status == "failed"):
+        _show_proof(journey.reason, journey.findings, journey.tests)
+
+
+def _show_proof(reason: str, findings: Sequence[str], tests: Sequence[ShownTest]) -> None:
+    st.caption(plain(reason))
+    for finding in findings:
+        st.code(finding, language=None, wrap_lines=True)
+    for test in tests:
+        with st.expander(f"Test: {plain(test.title)}", type="compact"):
+            if test.source:
+                st.code(test.source, language="python", wrap_lines=True)
+            st.caption(f"In {plain(test.path)}")
+
+
+def _badge(status: str, name: str) -> str:
+    return f":{_COLOURS.get(status, 'orange')}-badge[{name}]"

@@ -5,6 +5,7 @@ from functools import partial
 import streamlit as st
 
 from engine.core.errors import InputError, NotFoundError
+from engine.core.readout import shortfall
 from engine.core.records import Run
 from engine.core.wording import KIND_NAMES, VERDICT_MEANINGS, duration, reasons_skipped, spending
 from engine.runs import ProjectView, Request, Runs, describe_providers, open_runs
@@ -59,6 +60,14 @@ def _show_header(runs: Runs, view: ProjectView) -> None:
         st.space("stretch")
         if view.revision and not view.run.active:
             st.download_button(
+                "Download report",
+                partial(runs.report_file, view.revision.id),
+                file_name=f"{view.project.name}-report.html",
+                mime="text/html",
+                icon=":material/description:",
+                on_click="ignore",
+            )
+            st.download_button(
                 "Download ZIP",
                 partial(runs.zip, view.revision.id),
                 file_name=f"{view.project.name}.zip",
@@ -96,16 +105,12 @@ def _show_verdict(runs: Runs, view: ProjectView) -> None:
         st.warning(
             f"Your edits are saved as revision {view.revision.number}, which is not checked yet."
         )
-    elif run.verdict in ("runs", "verified"):
-        left_out = run.report and run.report.undelivered
-        more = " Some of what you asked for is not in it: see Not delivered." if left_out else ""
-        needs = run.report.requirements if run.report else ()
-        if failing := [need.id for need in needs if need.status == "failed"]:
-            st.warning(
-                f"It runs, but its tests show that it does not meet {', '.join(failing)}.{more}"
-            )
+    elif run.verdict in ("runs", "verified") and run.report:
+        if any(need.status == "failed" for need in run.report.requirements):
+            st.warning(plain(f"It runs. {shortfall(run.report)}"))
         else:
-            st.success(VERDICT_MEANINGS[run.verdict] + more, icon=":material/check_circle:")
+            words = f"{VERDICT_MEANINGS[run.verdict]} {shortfall(run.report)}"
+            st.success(plain(words), icon=":material/check_circle:")
     elif run.verdict == "unchecked" and run.report:
         reasons = plain(" ".join(reasons_skipped(run.report.checks)))
         st.warning(f"{VERDICT_MEANINGS[run.verdict]} {reasons}")
@@ -159,13 +164,13 @@ def _key_and_caps_for(run: Run) -> Request:
 
 def _show_tabs(runs: Runs, view: ProjectView, revision_id: str) -> None:
     # Only the open tab is drawn: an editor that loads while hidden gets no height.
-    overview, checks, code, run_it = st.tabs(
-        ["Overview", "Checks", "Files", "Run it"], key="tab", on_change="rerun", bind="query-params"
+    report, checks, code, run_it = st.tabs(
+        ["Report", "Checks", "Files", "Run it"], key="tab", on_change="rerun", bind="query-params"
     )
     shown = view.checked_by or view.build
-    if overview.open:
-        with overview:
-            evidence.show_overview(runs, shown, stale=view.checked_by is None)
+    if report.open:
+        with report:
+            evidence.show_report(runs, shown, stale=view.checked_by is None)
             st.caption(
                 plain(f"Built in {duration(view.build.seconds)} · {spending(view.build.usage)}")
             )
@@ -178,7 +183,7 @@ def _show_tabs(runs: Runs, view: ProjectView, revision_id: str) -> None:
             files.show(runs, revision_id)
     if run_it.open:
         with run_it:
-            evidence.show_commands(view.project, shown.report)
+            evidence.show_commands(view.project, runs.readout(shown.id))
 
 
 with open_runs() as opened:

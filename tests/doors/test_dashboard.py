@@ -155,6 +155,8 @@ def test_from_a_description_to_an_edited_zip(page):
         page.get_by_role("button", name="Save", exact=True).click()
         expect(page.get_by_text("saved as revision 2")).to_be_visible()
         edited = download(page)
+        assert b"Not checked" in edited.pop("REPORT.html").data
+        assert b"Checks passed" in built.pop("REPORT.html").data
         assert edited.pop("README.md").data == typed.encode() + built.pop("README.md").data
         assert edited == built
 

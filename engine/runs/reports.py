@@ -1,0 +1,37 @@
+"""Fetches from the store what a revision's report is made of."""
+
+from ..core.readout import Readout
+from ..core.records import Project, Revision, Run
+from ..core.report import Screenshot
+from ..core.tree import Tree
+from ..deliver.report_file import report_html, with_report
+from ..store import blobs, projects, runs
+from ..store.database import Database
+
+
+def readout(database: Database, run: Run) -> Readout | None:
+    from ..deliver.reading_out import read_out  # It brings the stacks, which are slow to import.
+
+    if run.report is None or run.revision_id is None:
+        return None
+    revision = projects.revision(database, run.revision_id)
+    return read_out(run.report, blobs.get_tree(database, revision.tree))
+
+
+def report_file(database: Database, project: Project, revision: Revision) -> bytes:
+    """From the newest check of this very revision."""
+    own = runs.of_projects(database, [project.id])
+    run = next((run for run in own if run.report and run.revision_id == revision.id), None)
+    earlier = (other for other in own if other.created_at <= revision.created_at)
+    asked = run or next(earlier, None)
+    screenshots = [
+        Screenshot(title=shot.title, device=shot.device, png=blobs.get(database, shot.blob))
+        for shot in (run.shots if run else ())
+    ]
+    brief = asked.brief.text if asked else ""
+    return report_html(project, revision, brief, run and readout(database, run), screenshots)
+
+
+def tree_with_report(database: Database, project: Project, revision: Revision) -> Tree:
+    tree = blobs.get_tree(database, revision.tree)
+    return with_report(tree, report_file(database, project, revision))
