@@ -1,15 +1,18 @@
+import json
 import re
-from datetime import datetime, timedelta
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.stacks.webapp.blueprint import USER, Blueprint, Field
+from engine.stacks.webapp.blueprint import Blueprint, Field
 from engine.stacks.webapp.demo.data import demo_data
 from engine.stacks.webapp.demo.examples import example
 from engine.stacks.webapp.demo.vocabulary import vocabulary
+from engine.stacks.webapp.demo.written import completed
 from engine.stacks.webapp.names import name_app
+from tests.apps import blueprint_of
+from tests.stacks.demo_rules import assert_seedable, moment
 from tests.stacks.strategies import blueprints, fixture, names
 
 
@@ -26,13 +29,6 @@ def rows(entity, *others, **fields):
 
 def text(*examples):
     return {"type": "text", "required": True, "examples": examples}
-
-
-def moment(value):
-    if relative := re.fullmatch(r"today([+-]\d+)(?: (\d+):(\d+))?", value):
-        days, hours, minutes = map(int, relative.groups("0"))
-        return datetime(2030, 1, 1) + timedelta(days=days, hours=hours, minutes=minutes)
-    return datetime.fromisoformat(value).replace(tzinfo=None)
 
 
 @pytest.mark.parametrize(
@@ -143,16 +139,52 @@ def test_rows_are_complete_and_their_references_hold(data):
     words = data.draw(st.lists(st.sampled_from(sorted(vocabulary("texts"))) | names(), max_size=30))
     app = name_app(data.draw(blueprints(extra_names=words)))
     tables = demo_data(app)
-    for entity in app.entities:
-        assert tables[entity.plural]
-        for row in tables[entity.plural]:
-            for field in entity.fields:
-                value, target = row[field.key], field.field.target
-                assert value is not None or field.nullable
-                if value is not None and target:
-                    table = "users" if target == USER else app.entity(target).plural
-                    assert value in [other["id"] for other in tables[table]]
-                if value is not None and field.field.type == "text":
-                    assert 0 < len(value) <= 200
-                if field.field.choices:
-                    assert value in field.field.choices
+    assert all(tables[entity.plural] for entity in app.entities)
+    assert_seedable(tables, app)
+    assert json.loads(completed(json.dumps(tables), app)) == tables
+
+
+def test_tight_constraints_hold():
+    found = rows(
+        "Seat",
+        name={"type": "text", "required": True, "unique": True},
+        rating={"type": "integer", "min": 70, "max": 72, "unique": True},
+        price={"type": "money", "max": -1, "examples": ["5"]},
+    )
+    assert sorted(row["rating"] for row in found) == [70, 71, 72]
+    assert all(float(row["price"]) <= -1 for row in found)
+
+
+def test_the_first_account_finds_the_tracker_lived_in():
+    app = name_app(blueprint_of("tracker"))
+    tables = demo_data(app)
+    assert_seedable(tables, app)
+    members = {project["id"]: project["member_ids"] for project in tables["projects"]}
+    seen = [issue for issue in tables["issues"] if 1 in members[issue["project_id"]]]
+    assert {issue["status"] for issue in seen} == {"To do", "In progress", "In review", "Done"}
+    assert any(issue["assignee_id"] == 1 for issue in seen)
+    assert all(issue["assignee_id"] in members[issue["project_id"]] for issue in tables["issues"])
+    assert {comment["issue_id"] for comment in tables["comments"]} >= {i["id"] for i in seen}
+    assert any(
+        m["starts"].startswith("today+0") and 1 in m["guest_ids"] for m in tables["meetings"]
+    )
+    created = {issue["id"]: moment(issue["created_at"]) for issue in tables["issues"]}
+    assert all(moment(c["created_at"]) > created[c["issue_id"]] for c in tables["comments"])
+    assert len({at.date() for at in created.values()}) > 4
+    assert "\n- " in tables["issues"][0]["description"]
+
+
+def test_the_shops_rows_belong_to_those_who_could_have_added_them():
+    app = name_app(blueprint_of("shop"))
+    tables = demo_data(app)
+    assert_seedable(tables, app)
+    roles = {user["id"]: user["role"] for user in tables["users"]}
+    assert {roles[row["created_by_id"]] for row in tables["products"]} == {"staff"}
+    assert {roles[row["created_by_id"]] for row in tables["orders"]} == {"customer"}
+    assert 1 < sum(row["created_by_id"] == 1 for row in tables["orders"]) < len(tables["orders"])
+    assert tables["products"][2]["photo"].startswith("emoji:🏺")
+
+
+def test_a_cover_is_guessed_or_left_empty():
+    found = rows("Widget", name=text("Violin", "Sprocket"), photo="image")
+    assert [row["photo"] and row["photo"][:7] for row in found] == ["emoji:🎻", None]
