@@ -10,6 +10,8 @@ hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, 
 hypothesis_settings.load_profile("seeded")
 
 FIXTURES = Path(__file__).parent / "fixtures"
+# The tests in there belong to generated projects.
+collect_ignore = ["fixtures"]
 _PROVIDER_PREFIXES = ("OPENAI_", "GOOGLE_", "GEMINI_", "ANTHROPIC_", "AZURE_", "LANGSMITH_")
 
 

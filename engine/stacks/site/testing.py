@@ -1,7 +1,6 @@
 """Finds what is wrong in a site's acceptance tests before there is a site to run them on."""
 
 import ast
-import builtins
 import re
 import sys
 from collections.abc import Iterator, Mapping
@@ -9,16 +8,17 @@ from collections.abc import Iterator, Mapping
 from ...core.report import Finding
 from ...core.tree import Tree
 from ..acceptance import assigned_values, inspect_acceptance, parse_tests
+from ..bindings import Problem, unbound_names, unknown_fixtures
 from ..plan import ACCEPTANCE_PATH, Plan
 from .files import text_in
-
-Problem = tuple[int, str]
-"""A line, and what is wrong there."""
 
 _FIXTURES = {
     *("page", "context", "browser", "site", "fix_random", "fix_time"),
     *("self", "request", "tmp_path", "monkeypatch", "capsys", "subtests"),
 }
+_PROVIDED = ("page", "context", "browser", "site")
+_OFFERED = "There are page, fix_random and fix_time."
+_HINTS = {name: f"Add: from playwright.sync_api import {name}" for name in ("expect", "Page")}
 _BY_SELECTOR = {
     *("locator", "frame_locator", "query_selector", "query_selector_all", "wait_for_selector"),
     *("eval_on_selector", "eval_on_selector_all"),
@@ -42,7 +42,9 @@ def inspect_tests(tree: Tree, plan: Plan) -> list[Finding]:
     findings, module = inspect_acceptance(text, plan), parse_tests(text)
     if isinstance(module, Finding):
         return findings
-    problems = {*_selectors(module, plan), *_imports(module), *_names(module), *_fixtures(module)}
+    problems = {*_selectors(module, plan), *_imports(module)}
+    problems |= {*unbound_names(module, _FIXTURES, _HINTS)}
+    problems |= {*unknown_fixtures(module, _FIXTURES, _PROVIDED, _OFFERED)}
     return findings + [
         Finding(path=ACCEPTANCE_PATH, line=line, message=said) for line, said in sorted(problems)
     ]
@@ -101,41 +103,3 @@ def _imports(module: ast.Module) -> Iterator[Problem]:
                 yield node.lineno, f"{name} cannot be imported. Use only pytest and Playwright."
         if {"sync_playwright", "async_playwright"}.intersection(names):
             yield node.lineno, "Start no browser. The fixture `page` is already at index.html."
-
-
-def _names(module: ast.Module) -> Iterator[Problem]:
-    """Those that the file uses and binds nowhere, which is how a forgotten import shows."""
-    bound = {*dir(builtins), "__file__"}
-    for node in ast.walk(module):
-        match node:
-            case ast.Name(id=name, ctx=ast.Store()) | ast.arg(arg=name):
-                bound.add(name)
-            case ast.alias(name=imported, asname=alias):
-                bound.add(alias or imported.partition(".")[0])
-            case _:
-                bound.add(str(getattr(node, "name", "")))
-    for node in ast.walk(module):
-        if isinstance(node, ast.Name) and node.id not in bound and "*" not in bound:
-            bound.add(node.id)
-            hint = "Import or define it."
-            if node.id in ("expect", "Page"):
-                hint = f"Add: from playwright.sync_api import {node.id}"
-            elif node.id in _FIXTURES:
-                hint = "It is a fixture, so add it to the test's parameters."
-            yield node.lineno, f"{node.id} is not defined. {hint}"
-
-
-def _fixtures(module: ast.Module) -> Iterator[Problem]:
-    functions = [node for node in ast.walk(module) if isinstance(node, ast.FunctionDef)]
-    # Parameters and renamed fixtures are named in strings.
-    texts = (n.value for n in ast.walk(module) if isinstance(n, ast.Constant))
-    known = {word for text in texts if isinstance(text, str) for word in re.findall(r"\w+", text)}
-    own = _FIXTURES | {function.name for function in functions}
-    for function in functions:
-        needed = function.args.args[: len(function.args.args) - len(function.args.defaults)]
-        if function.name in ("page", "context", "browser", "site") and function.decorator_list:
-            yield function.lineno, f"The fixture {function.name} is provided. Do not define it."
-        for name in (argument.arg for argument in needed if function.name.startswith("test")):
-            if name not in own and not (function.decorator_list and name in known):
-                offered = "There are page, fix_random and fix_time."
-                yield function.lineno, f"There is no fixture {name}. {offered}"

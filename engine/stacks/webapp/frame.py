@@ -6,6 +6,7 @@ from pathlib import Path
 from ...core.report import Commands
 from ...core.tree import File, Tree
 from ..templates import TemplateFolder, markdown
+from .acceptance import render_acceptance
 from .backend.render import render_backend
 from .blueprint import Blueprint
 from .demo.data import demo_data
@@ -29,6 +30,7 @@ def render(blueprint: Blueprint) -> Tree:
         **_TEMPLATES.all(app=app, commands=COMMANDS),
         **render_backend(app),
         **render_frontend(app),
+        **render_acceptance(app),
         "app/database/demo.json": _json(demo_data(app)),
         "design/blueprint.json": _json(blueprint.model_dump(mode="json")),
         "design/spec.api.json": _json(api_spec(app)),

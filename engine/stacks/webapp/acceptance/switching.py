@@ -18,6 +18,8 @@ from .parts import split
 _SERVER = "app/backend/server/"
 _MIGRATIONS = "app/database/migrations/"
 _PAGES = "app/frontend/src/"
+_SEARCH = f"{_SERVER}routers/search.py"
+_MATCHING = "queries.matches(context, model, "
 _EMPTY_LIST = {"items": [], "total": 0, "page": 1, "page_size": 20}
 # By operation: its method, its path under the table's, and a success that holds nothing.
 _HANDLERS = {
@@ -187,11 +189,15 @@ def _handler(
 
 
 def _unfiltered(texts: dict[str, str], named: NamedEntity) -> Change:
-    """The list still answers, with all that its reader may see."""
+    """Its list, and its part of the search of everything, give all that the reader may see."""
     for path, function in _routes(texts, f"/{named.slug}", "get", ""):
         if any(argument.arg == "query" for argument in function.args.args):
             paging = "query = type(query)(page=query.page, page_size=query.page_size)"
-            return {path: first_in(texts[path], function, [paging])}, [f"{path}:{function.name}"]
+            changed = {path: first_in(texts[path], function, [paging])}
+            if _MATCHING in texts.get(_SEARCH, ""):
+                blind = f'{_MATCHING}"" if path == "/{named.slug}" else '
+                changed[_SEARCH] = texts[_SEARCH].replace(_MATCHING, blind)
+            return changed, [f"{path}:{function.name}"]
     return {}, []
 
 
