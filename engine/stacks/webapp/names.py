@@ -216,7 +216,7 @@ def pascal(identifier: str) -> str:
 
 def name_app(blueprint: Blueprint) -> NamedApp:
     # Compared without case or underscores, as file names on macOS and camelCase names are.
-    taken = {_folded(name) for name in backend.VARIABLES | frontend.VARIABLES}
+    taken = {_folded(name) for name in backend.variables(blueprint) | frontend.VARIABLES}
     classes = {_folded(name) for name in backend.CLASSES | frontend.CLASSES}
     suffixes = ("", *backend.CLASS_SUFFIXES, *frontend.CLASS_SUFFIXES)
     # Plurals choose first, because people see them in addresses.
@@ -229,7 +229,8 @@ def name_app(blueprint: Blueprint) -> NamedApp:
         # It names fixtures, and pytest takes whatever starts with pytest_ for a hook.
         base = f"the_{base}" if base.startswith("pytest") else base
         singular = _claim(base, "record", taken, _itself)
-        entities.append(NamedEntity(entity, pascal(cls), singular, plural, _name_fields(entity)))
+        fields = _name_fields(entity, backend.attributes(blueprint, entity))
+        entities.append(NamedEntity(entity, pascal(cls), singular, plural, fields))
     by_id = {named.entity.id: named for named in entities}
     features = {_folded(name) for name in _KEYWORDS}
     actions = tuple(
@@ -257,15 +258,16 @@ def _table(entity: Entity) -> str:
     return f"all_{plural}" if plural.startswith("sqlite") else plural
 
 
-def _name_fields(entity: Entity) -> tuple[NamedField, ...]:
-    taken = set(backend.ATTRIBUTES | frontend.ATTRIBUTES)
+def _name_fields(entity: Entity, reserved: frozenset[str]) -> tuple[NamedField, ...]:
+    taken = {*reserved, *frontend.ATTRIBUTES, *(f"?{name}" for name in backend.PARAMETERS)}
     fields = []
     for field in entity.fields:
 
         def uses(name: str, field: Field = field) -> list[str]:
             named = NamedField(field, name)
             # `line_1` and `line1` would give the same type name.
-            return [name, named.key, *named.filters, pascal(name)]
+            parameters = (f"?{key}" for key in named.filters)
+            return [name, named.key, *named.filters, *parameters, pascal(name)]
 
         suffix = "record" if field.target else "value"
         fields.append(NamedField(field, _claim(snake(field.name, "field"), suffix, taken, uses)))

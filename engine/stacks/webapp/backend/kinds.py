@@ -63,7 +63,3 @@ def kind(field: NamedField) -> Kind:
 def accepted(field: NamedField) -> str:
     """Each choice field has a type of its own: `StatusChoice`."""
     return (pascal(field.name) if field.field.choices else "") + kind(field).accepted
-
-
-def on_delete(field: NamedField) -> str:
-    return "RESTRICT" if field.field.required else "SET NULL"

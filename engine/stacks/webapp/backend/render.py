@@ -1,16 +1,22 @@
 """Renders app/backend/ and app/database/, but for the demo data."""
 
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from ....core.tree import Tree
 from ...templates import TemplateFolder
 from ..blueprint import USER
-from ..names import NamedApp, NamedEntity, NamedField
+from ..names import NamedApp, NamedEntity
+from . import access, values
+from .features import render_features
 from .formatting import formatted
-from .kinds import accepted, kind, on_delete
+from .formulas import formulas
+from .kinds import accepted, kind
+from .relations import loops, reverse_lists
 from .samples import samples, varied
-from .tables import tables
+from .tables import Table, tables
+from .uses import uses
 
 
 class _Target(NamedTuple):
@@ -33,7 +39,13 @@ _TEMPLATES = TemplateFolder(
         "doc": _docstring,
         "kind": kind,
         "accepted": accepted,
-        "on_delete": on_delete,
+        "has_default": values.has_default,
+        "default_code": values.default_code,
+        "number_code": values.number_code,
+        "moves": values.moves,
+        "guarded_moves": values.guarded_moves,
+        "before_the_row": access.before_the_row,
+        "standing_test": access.standing_test,
         "samples": samples,
         "varied": varied,
     },
@@ -41,20 +53,15 @@ _TEMPLATES = TemplateFolder(
 
 
 def render_backend(app: NamedApp) -> Tree:
-    sign_in = app.blueprint.sign_in
     targets = {e.entity.id: _Target(e.cls, e.singular, e.plural) for e in app.entities}
     targets[USER] = _Target("User", "user", "users")
-    tree = _TEMPLATES.all(app=app, sign_in=sign_in, targets=targets, tables=tables(app))
+    shared = {"app": app, "sign_in": app.blueprint.sign_in, "targets": targets, "uses": uses(app)}
+    all_tables = tables(app)
+    tree = _TEMPLATES.all(**shared, tables=all_tables, formulas=formulas(app))
     order = {entity.id: place for place, entity in enumerate(app.blueprint.creation_order())}
+    by_entity = {table.entity: table for table in all_tables}
     for entity in app.entities:
-        context = {
-            "app": app,
-            "e": entity,
-            "sign_in": sign_in,
-            "access": entity.entity.access if sign_in else "public",
-            "targets": targets,
-            "loops": _loops(app, entity, order),
-        }
+        context = shared | _about(app, entity, by_entity[entity.entity.id], order)
         for folder, name in (
             ("server/models", entity.singular),
             ("server/schemas", entity.singular),
@@ -63,27 +70,24 @@ def render_backend(app: NamedApp) -> Tree:
         ):
             template = f"backend/{folder}/@entity.py.j2"
             tree[f"backend/{folder}/{name}.py"] = _TEMPLATES.one(template, **context)
+    tree.update(render_features(app))
     return formatted({f"app/{path}": file for path, file in tree.items()})
 
 
-def _loops(app: NamedApp, entity: NamedEntity, order: dict[str, int]) -> list[NamedField]:
-    """The references that close a cycle. SQLAlchemy must be told to write them last."""
-    here = entity.entity.id
-    return [
-        field
-        for field in entity.fields
-        if (target := field.field.target)
-        and target != USER
-        and order[target] >= order[here]
-        and _reaches(app, target, here)
-    ]
-
-
-def _reaches(app: NamedApp, start: str, goal: str) -> bool:
-    seen, waiting = {start, USER}, [start]
-    while waiting and goal not in seen:
-        fields = app.entity(waiting.pop()).entity.fields
-        found = {field.target for field in fields if field.target} - seen
-        seen |= found
-        waiting.extend(found)
-    return goal in seen
+def _about(
+    app: NamedApp, entity: NamedEntity, table: Table, order: dict[str, int]
+) -> dict[str, object]:
+    return {
+        "e": entity,
+        "access": entity.entity.access if app.blueprint.sign_in else "public",
+        "table": table,
+        "columns": {column.name: column for column in table.columns},
+        "grants": app.blueprint.permissions(entity.entity),
+        "actions": [action for action in app.actions if action.entity is entity],
+        "loops": loops(app, entity, order),
+        "reverse_lists": reverse_lists(app, entity),
+        "eager_loads": access.eager_loads(app, entity),
+        "placing_keys": access.placing_keys(app, entity) if app.blueprint.sign_in else [],
+        "row_test": partial(access.row_test, app, entity),
+        "row_condition": partial(access.row_condition, app, entity),
+    }

@@ -2,6 +2,8 @@
 
 import keyword
 
+from ..blueprint import Blueprint, Entity
+
 
 def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
@@ -11,21 +13,28 @@ def _words(text: str) -> frozenset[str]:
 _KEYWORDS = _words("nothing returning").union(keyword.kwlist)
 
 CLASSES = _words(
-    "None True False Base Record MembersRecord PrivateRecord User AuthToken Mapped Decimal List"
+    "None True False Base Record MembersRecord PrivateRecord User AuthToken Mapped Decimal List "
+    "StoredFile Any RowIds KeyList MoveLists LoaderOption ColumnValues"
 )
-CLASS_SUFFIXES = ("Create", "Update", "Read", "Query")
+CLASS_SUFFIXES = ("Create", "Update", "Read", "Query", "StatsQuery")
 """For an entity `Job`, the templates also declare `JobCreate` and so on."""
-VARIABLES = _words("user users auth auth_tokens alembic_version health") | _KEYWORDS
+VARIABLES = (
+    _words("user users auth auth_tokens alembic_version health search stored_files") | _KEYWORDS
+)
 """Neither an entity's snake-case name nor its plural may be one of these."""
 SINGULARS = _words(
-    "base body column_types common context models queries records router schemas valid"
+    "base body column_types common context models queries records router schemas valid "
+    "arithmetic figures formulas spreadsheets stored_file"
 )
 """An entity's snake-case name is also a module and a local variable, so it cannot be these."""
 ATTRIBUTES = _KEYWORDS.union(
     # What every row and every list has.
     _words("id label created_at updated_at created_by created_by_id can_edit"),
-    _words("q sort page page_size"),
+    _words("can_delete locked q sort page page_size created_at_min created_at_max"),
     _words("verbose_name verbose_name_plural visible_to is_visible_to is_editable_by from_row"),
+    _words("may_be_added_by is_creatable_by is_deletable_by locked_for moves_for actions_for"),
+    _words("allowed_moves value_ranges default_values placed_by period_keys searched_keys"),
+    _words("ids_where eager_loads open_moves is_ranked builtins"),
     # What a class body calls on, and a field would hide.
     _words("bool float int str dt sa orm mapped_column column_types valid"),
     # SQLAlchemy's and pydantic's own.
@@ -36,3 +45,24 @@ ATTRIBUTES = _KEYWORDS.union(
     _words("model_json_schema model_parametrized_name model_post_init model_rebuild"),
     _words("model_validate model_validate_json model_validate_strings"),
 )
+OPTIONAL_ATTRIBUTES = _words("rank moves actions")
+PARAMETERS = _words("mine measure of by")
+"""A field may have one of these names, but its filter may not."""
+
+
+def variables(blueprint: Blueprint) -> frozenset[str]:
+    """An entity may be called Uploads, unless the app has that route of its own."""
+    uploads = any(f.type in ("image", "file") for e in blueprint.entities for f in e.fields)
+    return VARIABLES | {"uploads"} if uploads else VARIABLES
+
+
+def attributes(blueprint: Blueprint, entity: Entity) -> frozenset[str]:
+    """A field may be called Rank or Moves, unless its rows or lists need the word."""
+    needed = {
+        "rank": entity.view("board"),
+        "moves": any(field.transitions for field in entity.fields),
+        "actions": any(action.entity == entity.id for action in blueprint.actions),
+        "during_from": entity.view("calendar"),
+        "during_to": entity.view("calendar"),
+    }
+    return ATTRIBUTES.union(word for word, is_needed in needed.items() if is_needed)
