@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 from itertools import cycle
+from pathlib import Path
 
 DEFAULT_ICON = "Layers"
 # Lucide's names.
@@ -31,8 +33,11 @@ ICONS = {
     "Heart": "favorite favourite like wishlist donation",
     "House": "property house home apartment listing",
     "Image": "photo image picture gallery artwork",
+    "Info": "about help",
+    "LayoutDashboard": "dashboard overview summary insight",
     "Leaf": "plant crop garden ingredient",
     "ListChecks": "task todo checklist chore habit issue step",
+    "Mail": "enquiry inquiry email newsletter subscriber",
     "MapPin": "location place venue address destination site warehouse",
     "MessageSquare": "comment message chat reply thread conversation channel feedback",
     "Music": "song track album playlist",
@@ -70,15 +75,31 @@ _ICON_BY_WORD = {word: icon for icon, words in ICONS.items() for word in words.s
 _TONE_BY_WORD = {word: tone for tone, words in _MEANINGS.items() for word in words.split()}
 
 
-def icon_for(name: str) -> str:
+@cache
+def lucide_icons() -> dict[str, str]:
+    """Every icon of the pinned lucide-react, by its name in lower case."""
+    names = (Path(__file__).parent / "lucide.txt").read_text(encoding="utf-8").split()
+    return {name.lower(): name for name in names}
+
+
+def icon_for(name: str, hint: str = "") -> str:
+    """The icon that `hint` names, as in `shopping-cart`, or else one that suits `name`."""
+    if named := lucide_icons().get(hint.replace("-", "").lower()):
+        return named
     # The last word says what the thing is: a "Job application" is an application.
-    known = (_ICON_BY_WORD[word] for word in reversed(_words(name)) if word in _ICON_BY_WORD)
+    words = [*reversed(_words(name)), *_words(hint)]
+    stems = (stem for word in words for stem in (word, word.removesuffix("s")))
+    known = (_ICON_BY_WORD[stem] for stem in stems if stem in _ICON_BY_WORD)
     return next(known, DEFAULT_ICON)
 
 
 def tones_for(choices: Sequence[str]) -> list[tuple[str, str]]:
     plain = cycle(_PLAIN_TONES)
     return [(choice, _meaning(choice) or next(plain)) for choice in choices]
+
+
+def is_rating(name: str) -> bool:
+    return not {"rating", "stars"}.isdisjoint(_words(name)[-1:])
 
 
 def _meaning(choice: str) -> str | None:

@@ -1,17 +1,26 @@
 """Renders the React app: the shared components, and a folder of pages for each entity."""
 
 import html
+import posixpath
+import re
 from pathlib import Path
 from urllib.parse import quote
 
-from ....core.tree import Tree
+from ....core.tree import File, Tree
 from ...templates import TemplateFolder
 from ..names import NamedApp
+from .actions import ActionView
+from .details import detail_of
+from .navigation import KIT, access_of, kit_exports, nav_links, paths_of, spotlight_of
 from .palette import Palette, make_palette
+from .showing import render_showing
 from .source import FILTERS
-from .views import relations_to, view_entity
+from .tones import TONES
+from .views import EntityView, view_entity
 
 _TEMPLATES = TemplateFolder(Path(__file__).parent / "templates", FILTERS)
+_IMPORT = re.compile(rb'from "((?:@|\.\.?)/[\w./-]+)";$', re.MULTILINE)
+_OPTIONAL = ("src/auth/", "src/components/", "src/pages/")
 
 
 def render_frontend(app: NamedApp) -> Tree:
@@ -19,31 +28,66 @@ def render_frontend(app: NamedApp) -> Tree:
     blueprint = app.blueprint
     palette = make_palette(blueprint.theme)
     views = {named.slug: view_entity(app, named) for named in app.entities}
+    spotlight = spotlight_of(views.values())
     shared = _TEMPLATES.all(
         blueprint=blueprint,
         views=list(views.values()),
+        types={field.type for view in views.values() for field in view.fields},
+        pages=[(named, access_of(app, named)) for named in app.pages],
+        links=nav_links(app, views.values()),
+        spotlight=spotlight,
+        logo=(spotlight or next(iter(views.values()))).icon,
+        paths=paths_of(app),
+        actions=[ActionView(app, named) for named in app.actions],
+        kit=KIT,
+        exports=kit_exports(views.values()),
         palette=palette,
+        tone=TONES[blueprint.theme.tone],
         favicon=_favicon(blueprint.title, palette),
     )
-    files = {
-        path: file
-        for path, file in shared.items()
-        if blueprint.sign_in or not path.startswith("src/auth/")
-    }
-    for named in app.entities:
-        view, related = views[named.slug], relations_to(app, named, views)
-        for template, name in {
-            "api.ts": "api.ts",
-            "routes.tsx": "routes.tsx",
-            "Table.tsx": f"{view.cls}Table.tsx",
-            "ListPage.tsx": f"{view.list_page}.tsx",
-            "DetailPage.tsx": f"{view.cls}DetailPage.tsx",
-            "Form.tsx": f"{view.cls}Form.tsx",
-        }.items():
-            files[f"src/features/{view.slug}/{name}"] = _TEMPLATES.one(
-                f"@entity/{template}.j2", blueprint=blueprint, view=view, related=related
-            )
+    optional = {path: file for path, file in shared.items() if path.startswith(_OPTIONAL)}
+    files = {path: file for path, file in shared.items() if path not in optional}
+    for view in views.values():
+        files |= _entity_files(app, view, views)
+    files |= render_showing(app, views)
+    files |= _imported(optional, files)
     return {f"app/frontend/{path}": file for path, file in files.items()}
+
+
+def _entity_files(app: NamedApp, view: EntityView, views: dict[str, EntityView]) -> dict[str, File]:
+    parts = ["Table", "List", "DetailPage", "Form", *["Actions"] * bool(view.buttons)]
+    names = {"api.ts": "api.ts", "routes.tsx": "routes.tsx"}
+    names |= {"ListPage.tsx": f"{view.list_page}.tsx"}
+    names |= {f"{part}.tsx": f"{view.cls}{part}.tsx" for part in parts}
+    buttons = [ActionView(app, named) for named in view.buttons]
+    row_type = (f"type {view.cls}", "./api")
+    context = {
+        "blueprint": app.blueprint,
+        "view": view,
+        "detail": detail_of(app, view, views),
+        "buttons": buttons,
+        "button_imports": [row_type, *(pair for button in buttons for pair in button.imports)],
+    }
+    return {
+        f"src/features/{view.slug}/{name}": _TEMPLATES.one(f"@entity/{template}.j2", **context)
+        for template, name in names.items()
+    }
+
+
+def _imported(optional: dict[str, File], files: dict[str, File]) -> dict[str, File]:
+    """Those of `optional` that `files` import, directly or not: an app ships nothing unused."""
+    by_module = {posixpath.splitext(path)[0]: path for path in optional}
+    found: dict[str, File] = {}
+    waiting = [(path, file) for path, file in files.items() if path.startswith("src/")]
+    while waiting:
+        path, file = waiting.pop()
+        for name in map(bytes.decode, _IMPORT.findall(file.data)):
+            start = "src" if name.startswith("@") else posixpath.dirname(path)
+            module = posixpath.normpath(posixpath.join(start, name.removeprefix("@/")))
+            if other := by_module.pop(module, None):
+                found[other] = optional[other]
+                waiting.append((other, optional[other]))
+    return found
 
 
 def _favicon(title: str, palette: Palette) -> str:

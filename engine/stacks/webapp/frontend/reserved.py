@@ -1,11 +1,15 @@
 """Identifiers that the front end's templates use themselves."""
 
 _KINDS = "Text LongText Number Money Boolean Date DateTime Email Url Phone Choice Reference"
+_LATER = "Markdown Image File References"
 
 CLASSES = frozenset(
     {"BaseRow", "RowRef", "RowLoader", "FormView", "DataGrid", "GridColumn", "GridProps"}
     | {f"{kind}{role}" for kind in _KINDS.split() for role in ("Field", "Value")}
-    | {"IntegerField"}
+    | {f"{kind}{role}" for kind in _LATER.split() for role in ("Field", "Value")}
+    | {"IntegerField", "RatingValue", "FormProps", "FormPage", "SetBy", "RowsView", "RowsProps"}
+    | {"ActionButton", "ActionsProps", "ActionInputs", "ActionOutputs", "SignInToAct"}
+    | {"DetailItem", "NestedValue", "ListProps"}
 )
 """What is imported into the same files as an entity's type."""
 CLASS_SUFFIXES = ("Input",)
@@ -25,5 +29,6 @@ _KEYWORDS = """
 _INHERITED = """
     constructor hasOwnProperty isPrototypeOf propertyIsEnumerable toLocaleString toString valueOf
 """
-LOCALS = frozenset(f"{_KEYWORDS} {_INHERITED} children control form key ref useForm".split())
+_OWN = "actions children control form key ref useForm props small today now"
+LOCALS = frozenset(f"{_KEYWORDS} {_INHERITED} {_OWN}".split())
 """What the variable or the prop that holds one row may not be called."""

@@ -53,6 +53,24 @@ def imports(names: Parts, module: str) -> str:
     return "\n".join(["import {", *(f"  {name}," for name in ordered), f'}} from "{module}";'])
 
 
+def imports_by_module(pairs: Iterable[tuple[str, str]]) -> str:
+    """One statement for each module, from pairs of a name and its module."""
+    names: dict[str, list[str]] = {}
+    for name, module in pairs:
+        names.setdefault(module, []).append(name)
+    ordered = sorted(names, key=lambda module: (module.startswith("."), module.lower()))
+    return "\n".join(imports(names[module], module) for module in ordered)
+
+
+def strings(texts: Iterable[str]) -> str:
+    return f"[{', '.join(map(ts, texts))}]"
+
+
+def camel(identifier: str) -> str:
+    first, *rest = identifier.split("_")
+    return first + "".join(word.capitalize() for word in rest)
+
+
 def element(tag: str, props: Parts, indent: int, end: Literal["/>", ">"] = "/>") -> str:
     kept, margin = _kept(props), " " * indent
     line = f"{margin}<{' '.join([tag, *kept])}{' />' if end == '/>' else end}"
@@ -89,6 +107,8 @@ FILTERS: dict[str, Callable[..., str]] = {
     "html": html_text,
     "assign": assign,
     "imports": imports,
+    "imports_by_module": imports_by_module,
+    "strings": strings,
     "element": element,
     "opening": opening,
     "around": around,

@@ -1,146 +1,24 @@
-"""Decides what each entity's pages show, and with which components."""
+"""Decides what each entity's pages show."""
 
 from dataclasses import dataclass
 
-from ..blueprint import USER, FieldType
-from ..names import NamedApp, NamedEntity, NamedField, pascal
-from . import reserved
-from .looks import icon_for, tones_for
-from .source import attribute
+from ..blueprint import FieldType
+from ..names import NamedAction, NamedApp, NamedEntity, pascal
+from .fields import FieldView, folder_of, row_of, source_of
+from .looks import icon_for
+from .source import camel
+
+__all__ = ["EntityView", "FieldView", "in_sentence", "view_entity"]
 
 _MAX_COLUMNS = 5
-# Per type: the stem of its components' names, and its TypeScript type.
-_KINDS: dict[FieldType, tuple[str, str]] = {
-    "text": ("Text", "string"),
-    "long_text": ("LongText", "string"),
-    "integer": ("Integer", "number"),
-    "number": ("Number", "number"),
-    "money": ("Money", "string"),
-    "boolean": ("Boolean", "boolean"),
-    "date": ("Date", "string"),
-    "datetime": ("DateTime", "string"),
-    "email": ("Email", "string"),
-    "url": ("Url", "string"),
-    "phone": ("Phone", "string"),
-    "choice": ("Choice", "string"),
-    "reference": ("Reference", "number"),
-}
+_MAX_TABS = 8
 # What says most at a glance comes first.
 _GLANCE: tuple[FieldType, ...] = ("choice", "money", "date", "datetime")
 
 
 @dataclass(frozen=True)
-class FieldView:
-    app: NamedApp
-    owner: NamedEntity
-    named: NamedField
-
-    @property
-    def name(self) -> str:
-        return self.named.name
-
-    @property
-    def key(self) -> str:
-        return self.named.key
-
-    @property
-    def label(self) -> str:
-        return self.named.field.name
-
-    @property
-    def type(self) -> FieldType:
-        return self.named.field.type
-
-    @property
-    def numeric(self) -> bool:
-        return self.type in ("integer", "number", "money")
-
-    @property
-    def choices(self) -> str | None:
-        """The name of the constant that lists them."""
-        return f"{self.name.upper()}_CHOICES" if self.type == "choice" else None
-
-    @property
-    def tones(self) -> list[tuple[str, str]]:
-        return tones_for(self.named.field.choices)
-
-    @property
-    def target(self) -> NamedEntity | None:
-        """The entity that it refers to. The built-in accounts are none."""
-        target = self.named.field.target
-        return self.app.entity(target) if target and target != USER else None
-
-    @property
-    def source(self) -> tuple[str, str]:
-        """The name and the module of the API that a reference picks from."""
-        if self.target:
-            return _api(self.target), f"{_folder(self.target)}/api"
-        return "usersApi", "@/auth/api"
-
-    @property
-    def ts_type(self) -> str:
-        base = f'(typeof {self.choices})[number]["value"]' if self.choices else _KINDS[self.type][1]
-        return f"{base} | null" if self.named.nullable else base
-
-    @property
-    def value_tag(self) -> str:
-        return "NumberValue" if self.type == "integer" else f"{_KINDS[self.type][0]}Value"
-
-    @property
-    def value_props(self) -> list[str]:
-        row = _row(self.owner)
-        props = [f"value={{{row}.{self.name}}}"]
-        if self.choices:
-            props.append(f"choices={{{self.choices}}}")
-        if target := self.target:
-            path = f'"/{target.slug}"'
-            # A private row opens only for whoever could pick it; for others it is a 404.
-            private = self.app.blueprint.sign_in and target.entity.access == "private"
-            props.append(
-                f"path={{{row}.can_edit ? {path} : undefined}}" if private else f"path={path}"
-            )
-        return props
-
-    @property
-    def input_tag(self) -> str:
-        return f"{_KINDS[self.type][0]}Field"
-
-    @property
-    def input_props(self) -> list[str]:
-        props = ["control={control}", *self._shared_props()]
-        if self.type == "reference":
-            props.append(f"known={{{_row(self.owner)}?.{self.name}}}")
-        if self.named.field.required and self.type != "boolean":
-            props.append("required")
-        if self.named == self.owner.label_field:
-            props.append("wide")
-        return props
-
-    @property
-    def filter_tag(self) -> str:
-        return "RangeFilter" if self.named.ranged else f"{_KINDS[self.type][0]}Filter"
-
-    @property
-    def filter_props(self) -> list[str]:
-        return self._shared_props() + ([f'kind="{self.type}"'] if self.named.ranged else [])
-
-    @property
-    def filter_needs_user(self) -> bool:
-        """Whether visitors see the list, but may not see the rows that this filter offers."""
-        offered_to_all = self.target is not None and _public(self.app, self.target)
-        return self.type == "reference" and _public(self.app, self.owner) and not offered_to_all
-
-    def _shared_props(self) -> list[str]:
-        props = [f'name="{self.key}"', f"label={attribute(self.label)}"]
-        if self.choices:
-            props.append(f"choices={{{self.choices}}}")
-        if self.type == "reference":
-            props.append(f"source={{{self.source[0]}}}")
-        return props
-
-
-@dataclass(frozen=True)
 class EntityView:
+    named: NamedEntity
     cls: str
     slug: str
     folder: str
@@ -154,21 +32,67 @@ class EntityView:
     plural: str
     description: str
     icon: str
-    public: bool
+    readers: tuple[str, ...]
+    creators: tuple[str, ...]
+    kinds: tuple[str, ...]
+    """The views of its list, the default first."""
+    buttons: tuple[NamedAction, ...]
     lead_key: str
     lead_header: str
     fields: list[FieldView]
-    references: list[FieldView]
-    sources: list[tuple[str, str]]
-    """The other APIs that its references pick from."""
+    """All but the secret ones."""
+    picture: FieldView | None
     columns: list[FieldView]
     shows_added: bool
     filters: list[FieldView]
-    details: list[FieldView]
     note: str | None
     """The expression under a row's label on the home page."""
     aside: FieldView | None
     """The value at the row's end there."""
+
+    def field(self, field_id: str) -> FieldView:
+        return next(field for field in self.fields if field.named.field.id == field_id)
+
+    @property
+    def public(self) -> bool:
+        return "anyone" in self.readers
+
+    @property
+    def references(self) -> list[FieldView]:
+        return [field for field in self.fields if field.named.field.target]
+
+    @property
+    def inputs(self) -> list[FieldView]:
+        return [field for field in self.fields if field.entered]
+
+    @property
+    def tabs(self) -> FieldView | None:
+        """The choice by which cards and a feed are browsed."""
+        if {"cards", "feed"}.isdisjoint(self.kinds):
+            return None
+        return next((f for f in self.fields if 1 < len(f.named.field.choices) <= _MAX_TABS), None)
+
+    @property
+    def orders(self) -> list[tuple[str, str]]:
+        """What cards can be sorted by, and the words for it."""
+        if "cards" not in self.kinds:
+            return []
+        orders = [(self.lead_key, f"{self.lead_header}, A to Z")] if self.lead_key != "id" else []
+        for field in [field for field in self.fields if field.named.ranged][:4]:
+            low, high = ("lowest", "highest") if field.numeric else ("earliest", "latest")
+            orders.append((field.key, f"{field.label}, {low} first"))
+            orders.append((f"-{field.key}", f"{field.label}, {high} first"))
+        return orders
+
+    def component(self, kind: str) -> tuple[str, str]:
+        """The name and the file of the component that fetches rows and shows them as `kind`."""
+        name = self.cls + kind.capitalize()
+        return (f"{self.cls}Rows" if kind == "table" else name), name
+
+    def sources(self, fields: list[FieldView]) -> list[tuple[str, str]]:
+        """The other APIs that these fields pick from."""
+        picking = [f for f in fields if f.named.field.target and f.target is not self.named]
+        return sorted({field.source for field in picking}, key=lambda source: source[1])
 
     @property
     def choices_alias(self) -> str:
@@ -183,101 +107,64 @@ class EntityView:
         return props
 
 
-@dataclass(frozen=True)
-class Relation:
-    """The rows of `view` that point, by `key`, at the row on show."""
-
-    view: EntityView
-    key: str
-    title: str | None
-    needs_user: bool
-
-
 def view_entity(app: NamedApp, named: NamedEntity) -> EntityView:
-    entity, lead, row = named.entity, named.label_field, _row(named)
-    fields = [FieldView(app, named, field) for field in named.fields]
+    entity, lead, row = named.entity, named.label_field, row_of(named)
+    fields = [FieldView(app, named, field) for field in named.visible]
     rest = [field for field in fields if field.named != lead]
-    references = [field for field in fields if field.type == "reference"]
-    columns = _columns(rest)
-    notes = [f"{row}.{field.name}?.label" for field in references]
+    table = entity.view("table")
+    chosen = [f for id_ in (table.fields if table else ()) for f in rest if f.named.field.id == id_]
+    columns = list({field.key: field for field in chosen}.values()) or _columns(rest)
+    notes = [f"{row}.{field.name}?.label" for field in rest if field.type == "reference"]
     notes += [f"{row}.{field.name}" for field in rest if field.type in ("text", "email")]
+    kinds = [view.type for view in entity.views if view.type != "comments"]
+    grants = app.blueprint.permissions(entity)
     return EntityView(
+        named=named,
         cls=named.cls,
         slug=named.slug,
-        folder=_folder(named),
-        api=_api(named),
-        routes=f"{_camel(named.singular)}Routes",
+        folder=folder_of(named),
+        api=source_of(named)[0],
+        routes=f"{camel(named.singular)}Routes",
         list_page=_list_page(named),
         row=row,
         title=entity.plural,
-        singular=_in_sentence(entity.name),
-        plural=_in_sentence(entity.plural),
+        singular=in_sentence(entity.name),
+        plural=in_sentence(entity.plural),
         description=entity.description,
-        icon=icon_for(entity.name),
-        public=_public(app, named),
+        icon=icon_for(entity.name, entity.icon),
+        readers=grants.read,
+        creators=grants.create,
+        kinds=tuple(dict.fromkeys([*kinds, "table"])),
+        buttons=tuple(a for a in app.actions if a.action.button and a.action.entity == entity.id),
         lead_key=lead.key if lead else "id",
         lead_header=lead.field.name if lead else entity.name,
         fields=fields,
-        references=references,
-        sources=sorted({f.source for f in references if f.target != named}, key=lambda s: s[1]),
+        picture=next((field for field in fields if field.type == "image"), None),
         columns=columns,
-        shows_added=len(columns) < _MAX_COLUMNS - 1,
+        shows_added=not chosen and len(columns) < _MAX_COLUMNS - 1,
         filters=[f for f in fields if f.named.exact] + [f for f in fields if f.named.ranged],
-        # The label is the page's heading, so it is repeated only when nothing else is left.
-        details=sorted(rest or fields, key=lambda field: field.type == "long_text"),
         note=next(iter(notes), None),
         aside=next((field for kind in _GLANCE for field in rest if field.type == kind), None),
     )
 
 
-def relations_to(app: NamedApp, named: NamedEntity, views: dict[str, EntityView]) -> list[Relation]:
-    references = app.references_to(named.entity.id)
-    relations = []
-    for other, field in references:
-        ambiguous = other == named or sum(each == other for each, _ in references) > 1
-        title = f"{other.entity.plural} ({_in_sentence(field.field.name)})" if ambiguous else None
-        needs_user = _public(app, named) and not _public(app, other)
-        relations.append(Relation(views[other.slug], field.key, title, needs_user))
-    return relations
-
-
 def _columns(fields: list[FieldView]) -> list[FieldView]:
     """The few fields that fit a table: first one of each telling type, then the earliest."""
-    short = [field for field in fields if field.type != "long_text"]
+    short = [field for field in fields if not field.prose and field.type != "image"]
     firsts = [
         f for kind in ("reference", *_GLANCE) for f in [f for f in short if f.type == kind][:1]
     ]
-    keys = list(dict.fromkeys(field.key for field in firsts + short))[:_MAX_COLUMNS]
+    people = [field for field in short if field.type == "reference" and not field.target][:1]
+    keys = list(dict.fromkeys(field.key for field in firsts + people + short))[:_MAX_COLUMNS]
     return [field for field in short if field.key in keys]
 
 
-def _public(app: NamedApp, named: NamedEntity) -> bool:
-    return not app.blueprint.sign_in or named.entity.access == "public"
-
-
-def _in_sentence(name: str) -> str:
+def in_sentence(name: str) -> str:
     """`Job Post` becomes `job post`, while `FAQ` and `iPhone` keep their capitals."""
     return " ".join(w.lower() if len(w) > 1 and w.istitle() else w for w in name.split(" "))
 
 
-def _camel(identifier: str) -> str:
-    return identifier[0] + pascal(identifier)[1:]
-
-
-def _api(named: NamedEntity) -> str:
-    return f"{_camel(named.plural)}Api"
-
-
-def _folder(named: NamedEntity) -> str:
-    return f"@/features/{named.slug}"
-
-
-def _row(named: NamedEntity) -> str:
-    name = _camel(named.singular)
-    return f"{name}Row" if name in reserved.LOCALS or name.endswith(("Api", "Choices")) else name
-
-
 def _list_page(named: NamedEntity) -> str:
     name, cls = pascal(named.plural), named.cls
-    taken = name.lower() in (other.lower() for other in (f"{cls}Detail", f"New{cls}", f"Edit{cls}"))
-    return f"{cls}ListPage" if taken else f"{name}Page"
+    own = (f"{cls}Detail", f"New{cls}", f"Edit{cls}", "Form")
+    return f"{cls}ListPage" if name.lower() in (other.lower() for other in own) else f"{name}Page"

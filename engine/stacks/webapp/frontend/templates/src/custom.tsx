@@ -4,5 +4,5 @@ import type { NavItem } from "@/navigation";
 /** Your own pages, such as `{ path: "/reports", element: <ReportsPage /> }`. */
 export const customPages: RouteObject[] = [];
 
-/** Their sidebar links, such as `{ path: "/reports", title: "Reports", icon: ChartPie }`. */
+/** Their links in the navigation, such as `{ path: "/reports", title: "Reports", icon: ChartPie }`. */
 export const customNavItems: NavItem[] = [];

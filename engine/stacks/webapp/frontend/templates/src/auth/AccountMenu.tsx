@@ -2,7 +2,7 @@ import { LogIn, LogOut } from "lucide-react";
 import { Link, useNavigate } from "react-router";
 import { toast } from "sonner";
 import { initials } from "@/lib/format";
-import { authApi } from "./api";
+import { authApi, roleName } from "./api";
 import { useReturnQuery } from "./guards";
 import { useUser } from "./session";
 
@@ -16,7 +16,8 @@ export function useSignOut() {
   };
 }
 
-export function AccountMenu() {
+/** `compact` is for the top bar, where there is room for no name. */
+export function AccountMenu({ compact }: { compact?: boolean }) {
   const user = useUser();
   const query = useReturnQuery();
   const signOut = useSignOut();
@@ -25,7 +26,7 @@ export function AccountMenu() {
     return (
       <Link
         to={`/login${query}`}
-        className="flex items-center justify-center gap-2 rounded-lg border border-on-primary/40 px-3 py-2.5 font-medium transition-colors hover:bg-primary-hover"
+        className="flex items-center justify-center gap-2 rounded-(--radius-button) border border-on-primary/40 px-3.5 py-2 font-medium transition-colors hover:bg-primary-hover"
       >
         <LogIn /> Sign in
       </Link>
@@ -35,6 +36,7 @@ export function AccountMenu() {
     <div className="flex items-center gap-1">
       <Link
         to="/account"
+        title={compact ? `${user.name}, ${roleName(user)}` : undefined}
         className="flex min-w-0 flex-1 items-center gap-3 rounded-lg p-2 transition-colors hover:bg-primary-hover"
       >
         <span
@@ -43,9 +45,9 @@ export function AccountMenu() {
         >
           {initials(user.name)}
         </span>
-        <span className="min-w-0">
+        <span className={compact ? "sr-only" : "min-w-0"}>
           <span className="block truncate font-medium">{user.name}</span>
-          <span className="block text-xs">{user.is_admin ? "Administrator" : "Your account"}</span>
+          <span className="block truncate text-xs">{roleName(user)}</span>
         </span>
       </Link>
       <button

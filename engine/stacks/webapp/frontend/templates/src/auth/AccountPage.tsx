@@ -2,7 +2,7 @@ import { useQueryClient } from "@tanstack/react-query";
 import { LogOut } from "lucide-react";
 import { useForm } from "react-hook-form";
 import { toast } from "sonner";
-import { DetailCard, DetailItem } from "@/components/detail/DetailView";
+import { DetailCard, DetailItem } from "@/components/detail/parts";
 import { TextField } from "@/components/form/fields";
 import { submitTo } from "@/components/form/submit";
 import { PageHeader } from "@/components/layout/PageHeader";
@@ -10,7 +10,7 @@ import { Avatar } from "@/components/ui/Avatar";
 import { Button } from "@/components/ui/Button";
 import { ErrorNote } from "@/components/ui/States";
 import { useSignOut } from "./AccountMenu";
-import { authApi } from "./api";
+import { authApi, roleName } from "./api";
 import { ME_KEY, useUser } from "./session";
 
 export function AccountPage() {
@@ -40,9 +40,7 @@ export function AccountPage() {
           {user.email}
         </DetailItem>
         <DetailItem label="Role" wide>
-          {user.is_admin
-            ? "Administrator: you can see and change everything."
-            : "Member: you can change whatever you have added."}
+          {user.is_admin ? "Administrator: you can see and change everything." : roleName(user)}
         </DetailItem>
       </DetailCard>
       <form noValidate className="card space-y-4 p-5" onSubmit={submitTo(form, save)}>

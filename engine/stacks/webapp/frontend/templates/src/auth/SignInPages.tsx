@@ -10,7 +10,9 @@ import { ErrorNote } from "@/components/ui/States";
 import { APP_TITLE } from "@/config";
 import { useDocumentTitle } from "@/lib/hooks";
 import { authApi, type Credentials, type Registration, type User } from "./api";
+import { DemoAccounts } from "./DemoAccounts";
 import { useReturnQuery } from "./guards";
+import { RoleChoice } from "./RoleChoice";
 import { useUser } from "./session";
 
 const MIN_PASSWORD = 8;
@@ -63,6 +65,7 @@ export function RegisterPage() {
         check={(password: string) => (password.length < MIN_PASSWORD ? rule : undefined)}
         required
       />
+      <RoleChoice form={form} />
       <p className="flex gap-2.5 rounded-lg bg-tint p-3 text-[0.8125rem]">
         <ShieldCheck className="mt-0.5 text-accent" />
         The first account administers this app: it can see and change everything.
@@ -95,14 +98,14 @@ function AuthCard<Values extends FieldValues>(props: AuthCardProps<Values>) {
 
   if (user) return <Navigate to={ownPath(search.get("next"))} replace />;
   return (
-    <div className="mx-auto max-w-md sm:mt-[5vh]">
+    <div className="mx-auto max-w-md sm:mt-[3vh]">
       <form
         noValidate
         className="card space-y-5 p-6 shadow-sm sm:p-9"
         onSubmit={submitTo(form, enter)}
       >
         <div>
-          <h1 className="text-2xl font-semibold tracking-tight">{title}</h1>
+          <h1 className="text-2xl font-bold tracking-tight">{title}</h1>
           <p className="mt-1 text-muted">{text}</p>
         </div>
         {children}
@@ -110,6 +113,7 @@ function AuthCard<Values extends FieldValues>(props: AuthCardProps<Values>) {
         <Button type="submit" variant="primary" busy={isSubmitting} className="w-full">
           {title}
         </Button>
+        {other.path === "/register" && <DemoAccounts />}
       </form>
       <p className="mt-5 text-center text-muted">
         {other.question}{" "}

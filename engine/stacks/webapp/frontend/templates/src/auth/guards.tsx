@@ -4,7 +4,10 @@ import { Outlet, useLocation } from "react-router";
 import { Notice } from "@/components/layout/Notice";
 import { ButtonLink } from "@/components/ui/Button";
 import { EmptyState } from "@/components/ui/States";
+import { allows } from "@/lib/access";
 import { toQuery } from "@/lib/http";
+import type { Resource } from "@/lib/resource";
+import { DemoAccounts } from "./DemoAccounts";
 import { useUser } from "./session";
 
 /** The query string that brings someone back to this page after signing in. */
@@ -16,8 +19,25 @@ export function useReturnQuery(): string {
 
 /** A route whose children are only for people who are signed in. */
 export function RequireSignIn() {
+  return <RequireAccess grants={["signed_in"]} />;
+}
+
+/** A route whose children are only for those who hold one of the grants, and the administrator. */
+export function RequireAccess({ grants }: { grants: readonly string[] }) {
   const user = useUser();
-  if (user) return <Outlet />;
+  const atHome = useLocation().pathname === "/";
+  if (allows(grants, user)) return <Outlet />;
+  if (user) {
+    return (
+      <Notice
+        icon={LockKeyhole}
+        title="This page is not open to you"
+        text="It needs another role. The administrator can change yours."
+      >
+        {!atHome && <ButtonLink to="/">Go to the home page</ButtonLink>}
+      </Notice>
+    );
+  }
   return (
     <Notice
       icon={LockKeyhole}
@@ -25,6 +45,7 @@ export function RequireSignIn() {
       text="You need an account for this page. We will bring you straight back here."
     >
       <SignInLinks />
+      {!atHome && <DemoAccounts />}
     </Notice>
   );
 }
@@ -55,19 +76,35 @@ function SignInLinks() {
   );
 }
 
-/** Keeps part of a public page from visitors. With `what`, it tells them what they are missing. */
-export function MembersOnly({ what, children }: { what?: string; children: ReactNode }) {
+/** Tells a visitor of a list that an account would open. */
+export function SignInToSee({ resource }: { resource: Resource }) {
   const user = useUser();
   const query = useReturnQuery();
-  if (user) return children;
-  if (!what) return null;
+  const opens = resource.readers.some((grant) => grant === "signed_in" || grant === "creator");
+  if (user || !opens || resource.creators.length === 0) return null;
   return (
     <section className="card flex items-center gap-3 px-5 py-4">
       <LockKeyhole className="text-accent" />
-      <p className="min-w-0 flex-1 text-muted">Sign in to see and add {what}.</p>
+      <p className="min-w-0 flex-1 text-muted">Sign in to see and add {resource.plural}.</p>
       <ButtonLink small to={`/login${query}`}>
         Sign in
       </ButtonLink>
     </section>
   );
+}
+
+/** Stands in for the buttons that a visitor would have with an account. */
+export function SignInToAct({ children }: { children: ReactNode }) {
+  const query = useReturnQuery();
+  if (useUser()) return null;
+  return (
+    <ButtonLink to={`/login${query}`} variant="primary">
+      {children}
+    </ButtonLink>
+  );
+}
+
+/** Keeps part of a public page from visitors. */
+export function MembersOnly({ children }: { children: ReactNode }) {
+  return useUser() && children;
 }

@@ -12,20 +12,22 @@ export function NotFoundPage() {
   );
 }
 
+export function CrashNotice() {
+  return (
+    <div role="alert">
+      <Notice icon={TriangleAlert} title="Something went wrong" text="This page could not be shown.">
+        <ButtonLink to="/" reloadDocument variant="primary">
+          Go to the home page
+        </ButtonLink>
+      </Notice>
+    </div>
+  );
+}
+
 export function CrashPage() {
   return (
     <main className="p-4">
-      <div role="alert">
-        <Notice
-          icon={TriangleAlert}
-          title="Something went wrong"
-          text="This page could not be shown."
-        >
-          <ButtonLink to="/" reloadDocument variant="primary">
-            Go to the home page
-          </ButtonLink>
-        </Notice>
-      </div>
+      <CrashNotice />
     </main>
   );
 }

@@ -59,7 +59,7 @@ export function RowLoader<Row extends BaseRow>({
       <Notice
         icon={Lock}
         title={`You cannot edit this ${resource.singular}`}
-        text="Only the person who added it, or the administrator, can change it."
+        text="Your account is not allowed to change it."
       >
         <ButtonLink to={`${resource.path}/${id}`}>View it instead</ButtonLink>
       </Notice>

@@ -1,29 +1,51 @@
 import clsx from "clsx";
-import { type ComponentProps, useState } from "react";
+import { type ComponentProps, use, useState } from "react";
 import type { FieldValues } from "react-hook-form";
-import { useSearchParams } from "react-router";
-import { currencySymbol, formatNumber, fromLocalInput, toLocalInput } from "@/lib/format";
+import { useViewer } from "@/lib/access";
+import { currencySymbol, formatNumber, fromLocalInput, today, toLocalInput } from "@/lib/format";
 import { parseId } from "@/lib/hooks";
 import type { RowRef, Source } from "@/lib/resource";
 import type { Choice } from "../ui/Badge";
 import { RowPicker } from "../ui/RowPicker";
 import { Select } from "../ui/Select";
-import { FieldFrame, FieldNote, type FieldProps, useField } from "./useField";
+import { FieldFrame, FieldNote, type FieldProps, FormScope, useField, useHidden } from "./useField";
 
 const MAX_TEXT = 200;
-const MAX_LONG_TEXT = 20_000;
+export const MAX_LONG_TEXT = 20_000;
 
-const atMost = (limit: number) => (text: string) =>
+export const atMost = (limit: number) => (text: string) =>
   [...text].length > limit ? `Use at most ${formatNumber(limit)} characters.` : undefined;
 const matching = (pattern: RegExp, message: string) => (text: string) =>
   pattern.test(text) ? undefined : message;
 const trimmed = (text: string) => text.trim();
+
+type RangedProps<Values extends FieldValues> = FieldProps<Values> & { min?: number; max?: number };
+
+/** What a number's limits add to its field: a hint, and a check that says the same. */
+function ranged({ min, max }: { min?: number; max?: number }) {
+  const [low, high] = [formatNumber(min), formatNumber(max)];
+  const bounded = min !== undefined && max !== undefined;
+  const limit = min === undefined ? `at most ${high}` : `at least ${low}`;
+  const rule = bounded ? `from ${low} to ${high}` : `of ${limit}`;
+  const outside = (value: number) => value < (min ?? -Infinity) || value > (max ?? Infinity);
+  return {
+    hint: bounded ? `From ${low} to ${high}.` : undefined,
+    check: (value: number | string) => (outside(+value) ? `Enter a number ${rule}.` : undefined),
+  };
+}
+
+function parseInstant(text: string): string | null {
+  // A day alone, as a calendar gives it, starts in the morning.
+  const day = text.length === 10 ? `${text}T09:00` : text;
+  return new Date(text === "now" ? Date.now() : day).toJSON();
+}
 
 interface InputFieldProps<Values extends FieldValues, Value> extends FieldProps<Values> {
   input?: ComponentProps<"input">;
   unit?: string;
   toValue: (text: string) => Value;
   toText?: (value: Value) => string;
+  parse?: (text: string) => Value | null;
   check?: (value: Value) => string | undefined;
 }
 
@@ -31,8 +53,8 @@ interface InputFieldProps<Values extends FieldValues, Value> extends FieldProps<
 export function InputField<Values extends FieldValues, Value>(
   props: InputFieldProps<Values, Value>,
 ) {
-  const { input, unit, toValue, toText = String, check } = props;
-  const { value, setValue, error, attributes } = useField(props, { check });
+  const { input, unit, toValue, toText = String, parse = toValue, check } = props;
+  const { value, setValue, error, attributes } = useField(props, { parse, check });
   const [initialText] = useState(value === null ? "" : toText(value));
   return (
     <FieldFrame {...props} error={error}>
@@ -87,35 +109,49 @@ export function PhoneField<Values extends FieldValues>(props: FieldProps<Values>
   return <InputField {...props} input={{ type: "tel" }} toValue={trimmed} />;
 }
 
-export function IntegerField<Values extends FieldValues>(props: FieldProps<Values>) {
+export function IntegerField<Values extends FieldValues>(props: RangedProps<Values>) {
+  const { hint, check } = ranged(props);
   return (
     <InputField
       {...props}
-      input={{ type: "number" }}
+      hint={hint}
+      input={{ type: "number", min: props.min, max: props.max }}
       toValue={Number}
-      check={(value) => (Number.isInteger(value) ? undefined : "Enter a whole number.")}
+      check={(value) => (Number.isInteger(value) ? check(value) : "Enter a whole number.")}
     />
   );
 }
 
-export function NumberField<Values extends FieldValues>(props: FieldProps<Values>) {
-  return <InputField {...props} input={{ type: "number", step: "any" }} toValue={Number} />;
+export function NumberField<Values extends FieldValues>(props: RangedProps<Values>) {
+  const { hint, check } = ranged(props);
+  const input = { type: "number", step: "any", min: props.min, max: props.max };
+  return <InputField {...props} hint={hint} input={input} toValue={Number} check={check} />;
 }
 
-export function MoneyField<Values extends FieldValues>(props: FieldProps<Values>) {
+export function MoneyField<Values extends FieldValues>(props: RangedProps<Values>) {
+  const { hint, check } = ranged(props);
+  const checkCents = matching(/^-?\d*(\.\d{1,2})?$/, "Enter an amount with at most two decimals.");
   return (
     <InputField
       {...props}
-      input={{ type: "number", step: "0.01", placeholder: "0.00" }}
+      hint={hint}
+      input={{ type: "number", step: "0.01", placeholder: "0.00", min: props.min, max: props.max }}
       unit={currencySymbol}
       toValue={trimmed}
-      check={matching(/^-?\d*(\.\d{1,2})?$/, "Enter an amount with at most two decimals.")}
+      check={(amount: string) => checkCents(amount) ?? check(amount)}
     />
   );
 }
 
 export function DateField<Values extends FieldValues>(props: FieldProps<Values>) {
-  return <InputField {...props} input={{ type: "date", max: "9999-12-31" }} toValue={trimmed} />;
+  return (
+    <InputField
+      {...props}
+      input={{ type: "date", max: "9999-12-31" }}
+      toValue={trimmed}
+      parse={(text) => (text === "today" ? today() : text.slice(0, 10))}
+    />
+  );
 }
 
 export function DateTimeField<Values extends FieldValues>(props: FieldProps<Values>) {
@@ -125,6 +161,7 @@ export function DateTimeField<Values extends FieldValues>(props: FieldProps<Valu
       input={{ type: "datetime-local", max: "9999-12-31T23:59" }}
       toValue={fromLocalInput}
       toText={toLocalInput}
+      parse={parseInstant}
     />
   );
 }
@@ -135,7 +172,7 @@ export function LongTextField<Values extends FieldValues>(props: FieldProps<Valu
   return (
     <FieldFrame {...props} wide error={error}>
       <textarea
-        rows={5}
+        rows={4}
         className="control block py-2 leading-relaxed"
         defaultValue={initialText}
         onChange={({ target }) => setValue(target.value.trim() || null)}
@@ -147,10 +184,12 @@ export function LongTextField<Values extends FieldValues>(props: FieldProps<Valu
 
 export function BooleanField<Values extends FieldValues>(props: FieldProps<Values>) {
   const { value, setValue, error, attributes } = useField<Values, boolean>(props, {
+    parse: (text) => text === "true",
     fallback: false,
   });
+  if (useHidden(props.name)) return null;
   return (
-    <div className="sm:pt-6.5">
+    <div className="@md:pt-6.5">
       <label className="control flex cursor-pointer items-center gap-3 py-2 font-medium">
         <input
           type="checkbox"
@@ -166,10 +205,21 @@ export function BooleanField<Values extends FieldValues>(props: FieldProps<Value
   );
 }
 
-export function ChoiceField<Values extends FieldValues>(
-  props: FieldProps<Values> & { choices: readonly Choice[] },
-) {
-  const { value, setValue, error, attributes } = useField<Values, string>(props);
+interface ChoiceFieldProps<Values extends FieldValues> extends FieldProps<Values> {
+  choices: readonly (Choice | string)[];
+  /** It has transitions: a new row takes the first step, and others only an allowed one. */
+  stepwise?: boolean;
+}
+
+export function ChoiceField<Values extends FieldValues>(props: ChoiceFieldProps<Values>) {
+  const { row } = use(FormScope);
+  const all = props.choices.map((choice) => (typeof choice === "string" ? choice : choice.value));
+  const { value, setValue, error, attributes } = useField<Values, string>(props, {
+    parse: (text) => (all.includes(text) ? text : (props.initial ?? null)),
+  });
+  const [current] = useState(value);
+  if (props.stepwise && !row) return null;
+  const moves = props.stepwise ? [current, ...(row?.moves?.[props.name] ?? [])] : all;
   return (
     <FieldFrame {...props} error={error}>
       <Select
@@ -177,24 +227,26 @@ export function ChoiceField<Values extends FieldValues>(
         onChange={({ target }) => setValue(target.value || null)}
         {...attributes}
       >
-        <option value="">{props.required ? "Choose…" : "None"}</option>
-        {props.choices.map((choice) => (
-          <option key={choice.value} value={choice.value}>
-            {choice.value}
-          </option>
-        ))}
+        {!props.stepwise && <option value="">{props.required ? "Choose…" : "None"}</option>}
+        {all
+          .filter((choice) => moves.includes(choice))
+          .map((choice) => (
+            <option key={choice} value={choice}>
+              {choice}
+            </option>
+          ))}
       </Select>
     </FieldFrame>
   );
 }
 
-/** In a new row it starts from the address, as in `?company_id=3`. */
 export function ReferenceField<Values extends FieldValues>(
   props: FieldProps<Values> & { source: Source; known?: RowRef | null },
 ) {
-  const [search] = useSearchParams();
-  const fallback = parseId(search.get(props.name)) ?? undefined;
-  const { value, setValue, error, attributes } = useField(props, { fallback });
+  const viewer = useViewer();
+  const { value, setValue, error, attributes } = useField<Values, number>(props, {
+    parse: (text) => (text === "me" ? (viewer?.id ?? null) : parseId(text)),
+  });
   return (
     <FieldFrame {...props} error={error}>
       <RowPicker
@@ -202,7 +254,7 @@ export function ReferenceField<Values extends FieldValues>(
         known={props.known}
         placeholder="Choose…"
         value={value}
-        onChange={setValue}
+        onChange={(id) => setValue(id)}
         {...attributes}
       />
     </FieldFrame>

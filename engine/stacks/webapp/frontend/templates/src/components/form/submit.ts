@@ -6,12 +6,13 @@ export function submitTo<Values extends FieldValues>(
   form: UseFormReturn<Values>,
   action: (values: Values) => Promise<unknown>,
 ) {
-  return form.handleSubmit(async (values) => {
+  return form.handleSubmit(async (values, event) => {
     try {
       await action(values);
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
-      const problems = [...error.fields].filter(([name]) => Object.hasOwn(values, name));
+      const controls = (event?.target as HTMLFormElement).elements;
+      const problems = [...error.fields].filter(([name]) => controls.namedItem(name));
       problems.forEach(([name, message], index) =>
         form.setError(name as Path<Values>, { message }, { shouldFocus: index === 0 }),
       );

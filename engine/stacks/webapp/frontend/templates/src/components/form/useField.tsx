@@ -1,6 +1,20 @@
 import clsx from "clsx";
-import type { ReactNode } from "react";
+import { createContext, type ReactNode, use, useState } from "react";
 import { type Control, type FieldValues, type Path, useController } from "react-hook-form";
+import type { Params } from "@/lib/http";
+import type { BaseRow } from "@/lib/resource";
+
+interface Scope {
+  /** Keeps ids apart when a page has several forms. */
+  id: string;
+  /** The row that is being changed, if it is no new one. */
+  row?: BaseRow;
+  presets?: Params;
+  /** The keys that are sent but not shown. Without it, the references that are preset. */
+  hide?: string[];
+}
+
+export const FormScope = createContext<Scope>({ id: "field" });
 
 export interface FieldProps<Values extends FieldValues> {
   control: Control<Values>;
@@ -8,12 +22,16 @@ export interface FieldProps<Values extends FieldValues> {
   label: string;
   required?: boolean;
   hint?: string;
+  /** A new row's value, as text. */
+  initial?: string;
   /** Takes the form's whole width. */
   wide?: boolean;
 }
 
 interface FieldOptions<Value> {
-  /** The value to start from when the form has none. */
+  /** Reads a preset or the initial value. Without it, the text is the value. */
+  parse?: (text: string) => Value | null;
+  /** The value to start from when there is neither. */
   fallback?: Value;
   /** Returns what is wrong with a value that is not empty. */
   check?: (value: Value) => string | undefined;
@@ -21,10 +39,16 @@ interface FieldOptions<Value> {
 
 /** Ties one control to its form: its value, its validation and its accessibility attributes. */
 export function useField<Values extends FieldValues, Value>(
-  { control, name, required, hint }: FieldProps<Values>,
-  { fallback, check }: FieldOptions<Value> = {},
+  { control, name, required, hint, initial }: FieldProps<Values>,
+  { parse, fallback, check }: FieldOptions<Value> = {},
 ) {
-  const id = `field-${name}`;
+  const scope = use(FormScope);
+  const id = `${scope.id}-${name}`;
+  const [start] = useState(() => {
+    const preset = Object.hasOwn(scope.presets ?? {}, name) ? scope.presets?.[name] : null;
+    const text = scope.row ? "" : `${preset ?? ""}` || initial;
+    return (text && parse ? parse(text) : text || null) ?? fallback ?? null;
+  });
 
   function validate(value: Value | null) {
     // A half-typed date or number reads as empty, and must not be saved as such.
@@ -39,7 +63,7 @@ export function useField<Values extends FieldValues, Value>(
   const { field, fieldState } = useController({
     control,
     name,
-    defaultValue: (fallback ?? null) as never,
+    defaultValue: start as never,
     rules: { validate },
   });
   const error = fieldState.error?.message;
@@ -64,19 +88,19 @@ interface FieldFrameProps extends Omit<FieldProps<FieldValues>, "control"> {
   children: ReactNode;
 }
 
-export function FieldFrame({
-  name,
-  label,
-  required,
-  hint,
-  wide,
-  error,
-  children,
-}: FieldFrameProps) {
+export function useHidden(name: string): boolean {
+  const { hide, presets } = use(FormScope);
+  return hide ? hide.includes(name) : /_ids?$/.test(name) && Boolean(presets?.[name]);
+}
+
+export function FieldFrame(props: FieldFrameProps) {
+  const { name, label, required, hint, wide, error, children } = props;
+  const { id } = use(FormScope);
+  if (useHidden(name)) return null;
   return (
-    <div className={clsx(wide && "col-span-full")}>
+    <div className={clsx("min-w-0", wide && "col-span-full")}>
       <div className="mb-1.5 flex items-baseline justify-between gap-3">
-        <label htmlFor={`field-${name}`} className="min-w-0 font-medium">
+        <label htmlFor={`${id}-${name}`} className="min-w-0 font-medium">
           {label}
         </label>
         {!required && <span className="text-xs text-muted">Optional</span>}
@@ -88,10 +112,11 @@ export function FieldFrame({
 }
 
 export function FieldNote({ name, error, hint }: Pick<FieldFrameProps, "name" | "error" | "hint">) {
+  const { id } = use(FormScope);
   if (!error && !hint) return null;
   return (
     <p
-      id={`field-${name}-note`}
+      id={`${id}-${name}-note`}
       role={error ? "alert" : undefined}
       className={clsx("mt-1.5 text-[0.8125rem]", error ? "text-danger" : "text-muted")}
     >

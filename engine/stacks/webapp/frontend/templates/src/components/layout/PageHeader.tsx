@@ -17,24 +17,32 @@ export function PageHeader({ title, description, back, avatar, children }: PageH
   return (
     <div className="mb-6">
       {back && (
-        <Link
-          to={back.path}
-          className="mb-4 inline-flex max-w-full items-center gap-1.5 rounded font-medium text-muted hover:text-ink"
-        >
-          <ArrowLeft />
-          <span className="truncate">{back.title}</span>
-        </Link>
+        <div className="mb-4">
+          <BackLink {...back} />
+        </div>
       )}
       <div className="flex flex-wrap items-center justify-between gap-4">
         <div className="flex min-w-0 items-center gap-4">
           {avatar}
           <div className="min-w-0">
-            <h1 className="text-2xl font-semibold tracking-tight sm:text-[1.75rem]">{title}</h1>
+            <h1 className="text-2xl font-bold tracking-tight sm:text-3xl">{title}</h1>
             {description && <p className="mt-1 max-w-2xl text-muted">{description}</p>}
           </div>
         </div>
-        {children && <div className="flex max-w-full gap-2">{children}</div>}
+        {children && <div className="flex max-w-full flex-wrap gap-2">{children}</div>}
       </div>
     </div>
+  );
+}
+
+export function BackLink({ path, title }: { path: string; title: string }) {
+  return (
+    <Link
+      to={path}
+      className="inline-flex max-w-full min-w-0 items-center gap-1.5 rounded font-medium text-muted hover:text-ink"
+    >
+      <ArrowLeft />
+      <span className="truncate">{title}</span>
+    </Link>
   );
 }

@@ -11,6 +11,7 @@ export interface GridColumn<Row> {
   name: string;
   header: string;
   numeric?: boolean;
+  unsorted?: boolean;
   cell: (row: Row) => ReactNode;
 }
 
@@ -19,8 +20,8 @@ export interface GridProps<Row> {
   /** A column's name, with a leading "-" for descending order. */
   sort: string;
   onSort: (sort: string) => void;
-  /** A column to leave out, because all the rows agree on it. */
-  omit?: string;
+  /** The columns to leave out, because all the rows agree on them. */
+  omit?: string[];
 }
 
 interface DataGridProps<Row extends BaseRow> extends GridProps<Row> {
@@ -28,13 +29,15 @@ interface DataGridProps<Row extends BaseRow> extends GridProps<Row> {
   /** The first column, which shows each row's label and links to its page. */
   lead: { name: string; header: string };
   columns: GridColumn<Row>[];
+  picture?: (row: Row) => string | null;
 }
 
 /** A table where there is room for one, and a stack of cards where there is not. */
 export function DataGrid<Row extends BaseRow>(props: DataGridProps<Row>) {
-  const { resource, lead, rows, sort, onSort, omit } = props;
-  const columns = props.columns.filter((column) => column.name !== omit);
+  const { resource, lead, rows, sort, onSort, omit, picture } = props;
+  const columns = props.columns.filter((column) => !omit?.includes(column.name));
   const headings: Heading[] = [lead, ...columns];
+  const sortable = headings.filter((heading) => !heading.unsorted);
   const navigate = useNavigate();
 
   function open(event: MouseEvent, row: Row) {
@@ -44,7 +47,7 @@ export function DataGrid<Row extends BaseRow>(props: DataGridProps<Row>) {
 
   return (
     <div className="@container relative overflow-x-auto">
-      {!omit && <SortSelect headings={headings} sort={sort} onSort={onSort} />}
+      {!omit && <SortSelect headings={sortable} sort={sort} onSort={onSort} />}
       <table aria-label={resource.title} className="w-full @max-2xl:block">
         <thead className="border-b bg-subtle @max-2xl:hidden">
           <tr>
@@ -61,14 +64,19 @@ export function DataGrid<Row extends BaseRow>(props: DataGridProps<Row>) {
               onClick={(event) => open(event, row)}
             >
               <td className="col-span-2 @2xl:py-2.5 @2xl:pr-3 @2xl:pl-5">
-                <div className="flex items-center gap-3 @2xl:max-w-80 @2xl:min-w-44">
-                  <Avatar row={row} icon={resource.icon} />
+                <div className="flex items-center gap-3 @2xl:max-w-96 @2xl:min-w-44">
+                  <Avatar row={row} icon={resource.icon} src={picture?.(row)} />
                   <Link
                     to={`${resource.path}/${row.id}`}
                     className="line-clamp-2 font-semibold wrap-anywhere"
                   >
                     {row.label}
                   </Link>
+                  {resource.prefix && !row.label.endsWith(`${row.id}`) && (
+                    <span className="text-xs whitespace-nowrap text-muted">
+                      {resource.prefix}-{row.id}
+                    </span>
+                  )}
                 </div>
               </td>
               {columns.map(({ name, header, numeric, cell }) => (
@@ -96,7 +104,7 @@ type Heading = Omit<GridColumn<unknown>, "cell">;
 type Sorting = Pick<GridProps<unknown>, "sort" | "onSort">;
 
 function SortHeader({ heading, sort, onSort }: Sorting & { heading: Heading }) {
-  const { name, header, numeric } = heading;
+  const { name, header, numeric, unsorted } = heading;
   const order = sort === name ? "ascending" : sort === `-${name}` ? "descending" : "none";
   const Arrow = { ascending: ArrowUp, descending: ArrowDown, none: ChevronsUpDown }[order];
   return (
@@ -110,6 +118,7 @@ function SortHeader({ heading, sort, onSort }: Sorting & { heading: Heading }) {
     >
       <button
         type="button"
+        disabled={unsorted}
         className={clsx(
           "inline-flex max-w-44 items-center gap-1 rounded text-xs font-medium hover:text-ink",
           order === "none" ? "text-muted" : "text-ink",
@@ -117,7 +126,7 @@ function SortHeader({ heading, sort, onSort }: Sorting & { heading: Heading }) {
         onClick={() => onSort({ none: name, ascending: `-${name}`, descending: "" }[order])}
       >
         <span className="truncate">{header}</span>
-        <Arrow className={clsx("size-3.5", order === "none" && "opacity-50")} />
+        {!unsorted && <Arrow className={clsx("size-3.5", order === "none" && "opacity-50")} />}
       </button>
     </th>
   );

@@ -1,5 +1,7 @@
-import { Plus, Search, SearchX, SlidersHorizontal } from "lucide-react";
-import { type ComponentType, type ReactNode, useState } from "react";
+import { Plus, SearchX } from "lucide-react";
+import type { ComponentType, ReactNode } from "react";
+import { useCanCreate } from "@/lib/access";
+import type { Params } from "@/lib/http";
 import { useRows } from "@/lib/queries";
 import type { BaseRow, Resource } from "@/lib/resource";
 import { PageHeader } from "../layout/PageHeader";
@@ -7,94 +9,87 @@ import { Button, ButtonLink } from "../ui/Button";
 import { EmptyState, ErrorState, LoadingRows } from "../ui/States";
 import type { GridProps } from "./DataGrid";
 import { Pager } from "./Pager";
-import { ParamInput } from "./ParamInput";
-import { useListParams } from "./useListParams";
+import { Toolbar, type ToolbarProps } from "./Toolbar";
+import { LocalList, useListParams } from "./useListParams";
 
-interface ListViewProps<Row extends BaseRow> {
+export interface ListProps {
+  /** Filters that always hold, and the order to start with. */
+  params?: Params;
+  /** The view to start with. */
+  view?: string;
+  /** Keeps the search, the filters and the view in the address. */
+  linked?: boolean;
+}
+
+interface ListViewProps<Row extends BaseRow> extends ListProps, Pick<ToolbarProps, "tabs" | "orders"> {
   resource: Resource<Row>;
   table: ComponentType<GridProps<Row>>;
-  description?: string;
+  /** The views on offer, the default first. The table needs no component here. */
+  views?: Record<string, ComponentType<{ params?: Params }> | null>;
   /** The filters. */
   children?: ReactNode;
 }
 
-export function ListView<Row extends BaseRow>(props: ListViewProps<Row>) {
-  const { resource, description, children } = props;
+export function ListHeader({ resource, description }: { resource: Resource; description?: string }) {
   return (
-    <>
-      <PageHeader title={resource.title} description={description}>
+    <PageHeader title={resource.title} description={description}>
+      {useCanCreate(resource) && (
         <ButtonLink to={`${resource.path}/new`} variant="primary">
           <Plus /> <span className="truncate">New {resource.singular}</span>
         </ButtonLink>
-      </PageHeader>
-      <div className="card @container overflow-hidden">
-        <Toolbar plural={resource.plural}>{children}</Toolbar>
-        <Results {...props} />
-      </div>
-    </>
+      )}
+    </PageHeader>
   );
 }
 
-function Toolbar({ plural, children }: { plural: string; children?: ReactNode }) {
-  const { filterCount, clear } = useListParams();
-  const [open, setOpen] = useState(filterCount > 0);
+export function ListView<Row extends BaseRow>(props: ListViewProps<Row>) {
+  const list = <List {...props} />;
+  return props.linked ? list : <LocalList>{list}</LocalList>;
+}
+
+function List<Row extends BaseRow>(props: ListViewProps<Row>) {
+  const { resource, views = { table: null }, tabs, orders, children } = props;
+  const list = useListParams();
+  const kinds = Object.keys(views);
+  const view = [list.get("view"), props.view].find((kind) => kinds.includes(kind!)) ?? kinds[0];
+  const { sort, q, ...fixed } = props.params ?? {};
+  const params = { ...(sort ? { sort } : {}), ...(q ? { q } : {}), ...list.params, ...fixed };
+  const View = views[view];
   return (
-    <div role="search" className="border-b p-4 sm:px-5">
-      <div className="flex gap-2">
-        <div className="relative mr-auto max-w-sm flex-1">
-          <Search className="pointer-events-none absolute top-3 left-3 text-muted" />
-          <ParamInput
-            param="q"
-            type="search"
-            maxLength={200}
-            aria-label={`Search ${plural}`}
-            placeholder={`Search ${plural}…`}
-            className="control pl-9"
-          />
-        </div>
-        {children && (
-          <Button aria-expanded={open} onClick={() => setOpen(!open)}>
-            <SlidersHorizontal /> Filters
-            {filterCount > 0 && (
-              <span className="rounded-full bg-primary px-1.5 text-xs/5 text-on-primary">
-                {filterCount}
-              </span>
-            )}
-          </Button>
-        )}
-      </div>
-      {open && (
-        <div className="mt-4 grid animate-appear grid-cols-1 gap-4 @xl:grid-cols-2 @4xl:grid-cols-3">
-          {children}
-          {filterCount > 0 && (
-            <button type="button" className="link col-span-full justify-self-start" onClick={clear}>
-              Clear all
-            </button>
-          )}
+    <div className="space-y-4">
+      <Toolbar {...{ resource, params, kinds, view, tabs, orders }}>{children}</Toolbar>
+      {View ? (
+        <View params={params} />
+      ) : (
+        <div className="card overflow-hidden">
+          <Results resource={resource} table={props.table} params={params} />
         </div>
       )}
     </div>
   );
 }
 
-function Results<Row extends BaseRow>({ resource, table: Table }: ListViewProps<Row>) {
+function Results<Row extends BaseRow>({ resource, table: Table, params }: ListViewProps<Row>) {
   const list = useListParams();
-  const { data, error, refetch, isPlaceholderData } = useRows(resource, list.params);
+  const canCreate = useCanCreate(resource);
+  const query = useRows(resource, { ...params, ...list.paging });
+  const { data, error, refetch, isPlaceholderData } = query;
   const narrowed = list.filterCount > 0 || list.get("q") !== "";
   const showAll = <Button onClick={list.clear}>Show all {resource.plural}</Button>;
 
   if (error) {
     return (
       <ErrorState error={error} onRetry={refetch}>
-        {Object.keys(list.params).length > 1 && showAll}
+        {Object.keys(list.params).length > 0 && showAll}
       </ErrorState>
     );
   }
   if (!data || (isPlaceholderData && data.items.length === 0)) return <LoadingRows />;
   if (data.items.length > 0) {
+    const sort = `${params?.sort ?? ""}`;
     return (
       <div aria-busy={isPlaceholderData} className="transition-opacity aria-busy:opacity-60">
-        <Table rows={data.items} sort={list.get("sort")} onSort={(by) => list.set("sort", by)} />
+        <Table rows={data.items} sort={sort} onSort={(by) => list.set("sort", by)} />
         <Pager data={data} onPage={(page) => list.set("page", page)} />
       </div>
     );
@@ -117,11 +112,13 @@ function Results<Row extends BaseRow>({ resource, table: Table }: ListViewProps<
     <EmptyState
       icon={resource.icon}
       title={`No ${resource.plural} yet`}
-      text="Add the first one, and it will show up here."
+      text={canCreate ? "Add the first one, and it will show up here." : "They will show up here."}
     >
-      <ButtonLink to={`${resource.path}/new`} variant="primary">
-        <Plus /> Add {resource.singular}
-      </ButtonLink>
+      {canCreate && (
+        <ButtonLink to={`${resource.path}/new`} variant="primary">
+          <Plus /> Add {resource.singular}
+        </ButtonLink>
+      )}
     </EmptyState>
   );
 }

@@ -1,3 +1,4 @@
+import { useAllowed } from "@/lib/access";
 import { fromLocalInput, toLocalInput } from "@/lib/format";
 import { parseId } from "@/lib/hooks";
 import type { Source } from "@/lib/resource";
@@ -21,11 +22,11 @@ export function ChoiceFilter({ name, label, choices }: ChoiceFilterProps) {
   const list = useListParams();
   return (
     <div>
-      <label htmlFor={`filter-${name}`} className={LABEL}>
+      <label htmlFor={`${list.id}-${name}`} className={LABEL}>
         {label}
       </label>
       <Select
-        id={`filter-${name}`}
+        id={`${list.id}-${name}`}
         value={list.get(name)}
         onChange={(event) => list.set(name, event.target.value)}
       >
@@ -51,13 +52,14 @@ export function BooleanFilter(props: FilterProps) {
 
 export function ReferenceFilter({ name, label, source }: FilterProps & { source: Source }) {
   const list = useListParams();
+  if (!useAllowed(source.readers)) return null;
   return (
     <div>
-      <label htmlFor={`filter-${name}`} className={LABEL}>
+      <label htmlFor={`${list.id}-${name}`} className={LABEL}>
         {label}
       </label>
       <RowPicker
-        id={`filter-${name}`}
+        id={`${list.id}-${name}`}
         source={source}
         placeholder="Any"
         value={parseId(list.get(name))}
@@ -106,4 +108,10 @@ export function RangeFilter({
       </div>
     </fieldset>
   );
+}
+
+export function MineFilter() {
+  const choices = [{ value: "true", text: "Me" }];
+  if (!useAllowed(["signed_in"])) return null;
+  return <ChoiceFilter name="mine" label="Added by" choices={choices} />;
 }

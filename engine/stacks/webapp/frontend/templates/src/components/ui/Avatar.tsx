@@ -8,24 +8,36 @@ import { hueStyle } from "./Badge";
 const HUE_STEP = 137.5;
 
 interface AvatarProps {
-  row: RowRef;
+  row?: RowRef | null;
+  /** For someone who is no row. */
+  name?: string | null;
+  src?: string | null;
   /** Stands in for initials when the row goes by a number, as in "Order #3". */
   icon?: LucideIcon;
+  small?: boolean;
   large?: boolean;
+  round?: boolean;
+  className?: string;
 }
 
-export function Avatar({ row, icon: Icon, large }: AvatarProps) {
-  const numbered = row.label.endsWith(`#${row.id}`);
+export function Avatar({ row, name, src, icon: Icon, small, large, round, className }: AvatarProps) {
+  const label = row?.label ?? name ?? "";
+  const seed = row?.id ?? [...label].reduce((sum, char) => sum + char.charCodeAt(0), 0);
+  const numbered = label.endsWith(`#${seed}`) || label.endsWith(`-${seed}`);
+  const shape = clsx(
+    "shrink-0",
+    large ? "size-14 text-lg" : small ? "size-6 text-[0.625rem]" : "size-9 text-xs",
+    round ? "rounded-full" : large ? "rounded-2xl" : "rounded-xl",
+    className,
+  );
+  if (src) return <img src={src} alt="" loading="lazy" className={clsx(shape, "object-cover")} />;
   return (
     <span
       aria-hidden
-      className={clsx(
-        "tone grid shrink-0 place-items-center font-semibold",
-        large ? "size-14 rounded-2xl text-lg ring-1 ring-current/15" : "size-9 rounded-xl text-xs",
-      )}
-      style={hueStyle((row.id * HUE_STEP + 120) % 360)}
+      className={clsx(shape, "tone grid place-items-center font-semibold")}
+      style={hueStyle((seed * HUE_STEP + 120) % 360)}
     >
-      {numbered && Icon ? <Icon className={clsx(large && "size-6")} /> : initials(row.label)}
+      {numbered && Icon ? <Icon className={clsx(large && "size-6")} /> : initials(label)}
     </span>
   );
 }

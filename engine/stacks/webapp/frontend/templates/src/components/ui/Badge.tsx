@@ -1,7 +1,15 @@
 import clsx from "clsx";
 import type { CSSProperties, ReactNode } from "react";
 
-const HUES = { red: 22, amber: 75, green: 150, teal: 195, blue: 255, violet: 295, pink: 345 };
+export const HUES = {
+  red: 22,
+  amber: 75,
+  green: 150,
+  teal: 195,
+  blue: 255,
+  violet: 295,
+  pink: 345,
+};
 
 export type Tone = keyof typeof HUES;
 
@@ -15,14 +23,23 @@ export function hueStyle(hue: number) {
   return { "--hue": hue } as CSSProperties;
 }
 
-export function Badge({ tone, children }: { tone?: Tone; children: ReactNode }) {
+interface BadgeProps {
+  /** Any other word, or none, gives grey. */
+  tone?: Tone | (string & {}) | null;
+  className?: string;
+  children?: ReactNode;
+}
+
+export function Badge({ tone, className, children }: BadgeProps) {
+  const hue: number | undefined = HUES[tone as Tone];
   return (
     <span
       className={clsx(
-        "inline-flex max-w-full items-center gap-1.5 rounded-full px-2.5 py-0.5 text-xs/5 font-medium",
-        tone ? "tone" : "bg-subtle text-muted",
+        "inline-flex max-w-full items-center gap-1.5 rounded-full px-2.5 py-0.5 font-sans text-xs/5 font-medium",
+        hue ? "tone" : "bg-subtle text-muted ring-1 ring-line ring-inset",
+        className,
       )}
-      style={tone && hueStyle(HUES[tone])}
+      style={hue ? hueStyle(hue) : undefined}
     >
       <span className="size-1.5 shrink-0 rounded-full bg-current opacity-70" />
       <span className="truncate">{children}</span>

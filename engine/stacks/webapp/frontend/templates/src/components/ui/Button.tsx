@@ -13,14 +13,15 @@ const VARIANTS = {
 interface Look {
   variant?: keyof typeof VARIANTS;
   small?: boolean;
+  large?: boolean;
   className?: string;
 }
 
-function classes({ variant = "secondary", small, className }: Look) {
+function classes({ variant = "secondary", small, large, className }: Look) {
   return clsx(
-    "inline-flex max-w-full items-center justify-center gap-2 rounded-lg border font-medium",
+    "inline-flex max-w-full items-center justify-center gap-2 rounded-(--radius-button) border font-medium",
     "transition-colors disabled:pointer-events-none disabled:opacity-50",
-    small ? "min-h-9 px-2.5" : "min-h-10 px-4",
+    small ? "min-h-9 px-3" : large ? "min-h-12 px-6 text-base" : "min-h-10 px-4",
     VARIANTS[variant],
     className,
   );
@@ -28,12 +29,13 @@ function classes({ variant = "secondary", small, className }: Look) {
 
 type ButtonProps = ComponentProps<"button"> & Look & { busy?: boolean };
 
-export function Button({ variant, small, className, busy, children, ...props }: ButtonProps) {
+export function Button(all: ButtonProps) {
+  const { variant, small, large, className, busy, disabled, children, ...props } = all;
   return (
     <button
       type="button"
-      disabled={busy}
-      className={classes({ variant, small, className })}
+      disabled={busy || disabled}
+      className={classes({ variant, small, large, className })}
       {...props}
     >
       {busy && <LoaderCircle className="animate-spin" />}
@@ -42,6 +44,6 @@ export function Button({ variant, small, className, busy, children, ...props }: 
   );
 }
 
-export function ButtonLink({ variant, small, className, ...props }: LinkProps & Look) {
-  return <Link className={classes({ variant, small, className })} {...props} />;
+export function ButtonLink({ variant, small, large, className, ...props }: LinkProps & Look) {
+  return <Link className={classes({ variant, small, large, className })} {...props} />;
 }

@@ -4,6 +4,7 @@ import clsx from "clsx";
 import { Check, ChevronsUpDown, Search, X } from "lucide-react";
 import { type ComponentProps, type KeyboardEvent, useId, useState } from "react";
 import { Link } from "react-router";
+import { useAllowed, useViewer } from "@/lib/access";
 import { capitalize, formatNumber } from "@/lib/format";
 import { useDebounced } from "@/lib/hooks";
 import { rowKey, useRows } from "@/lib/queries";
@@ -16,7 +17,9 @@ interface RowPickerProps extends Omit<ComponentProps<"button">, "value" | "onCha
   /** The chosen row, if it is at hand. Otherwise it is fetched for its label. */
   known?: RowRef | null;
   placeholder: string;
-  onChange: (id: number | null) => void;
+  /** Rows to tick besides the value, when several are being gathered. */
+  ticked?: number[];
+  onChange: (id: number | null, row?: RowRef) => void;
 }
 
 /** Picks one row. The server does the searching, so any number of rows will do. */
@@ -25,23 +28,26 @@ export function RowPicker({
   value,
   known,
   placeholder,
+  ticked,
   onChange,
   ...button
 }: RowPickerProps) {
+  const viewer = useViewer();
   const [open, setOpen] = useState(false);
   const [picked, setPicked] = useState<RowRef>();
-  const atHand = [picked, known].find((row) => row?.id === value);
+  const readable = useAllowed(source.readers);
+  const atHand = [picked, known, source.path === "/users" ? viewer : null].find((row) => row?.id === value);
   const fetched = useQuery({
     queryKey: rowKey(source, value),
     queryFn: () => (isResource(source) && value !== null ? source.get(value) : null),
-    enabled: value !== null && !atHand,
+    enabled: value !== null && !atHand && readable,
   });
   const label = (atHand ?? fetched.data)?.label ?? `${capitalize(source.singular)} #${value}`;
 
   function pick(row: RowRef) {
     setPicked(row);
     setOpen(false);
-    onChange(row.id);
+    onChange(row.id, row);
   }
 
   return (
@@ -82,7 +88,7 @@ export function RowPicker({
           aria-label={capitalize(source.plural)}
           className="card z-50 flex max-h-(--radix-popover-content-available-height) w-(--radix-popover-trigger-width) min-w-64 animate-appear flex-col rounded-xl shadow-lg"
         >
-          <Options source={source} value={value} onPick={pick} />
+          <Options source={source} chosen={ticked ?? [value]} onPick={pick} />
         </Popover.Content>
       </Popover.Portal>
     </Popover.Root>
@@ -91,18 +97,20 @@ export function RowPicker({
 
 interface OptionsProps {
   source: Source;
-  value: number | null;
+  chosen: (number | null)[];
   onPick: (row: RowRef) => void;
 }
 
-function Options({ source, value, onPick }: OptionsProps) {
+function Options({ source, chosen, onPick }: OptionsProps) {
   const listId = useId();
   const [text, setText] = useState("");
   const [active, setActive] = useState(0);
   const q = useDebounced(text.trim());
-  const { data, error, isPending, isPlaceholderData } = useRows(source, q ? { q } : {});
+  const enabled = useAllowed(source.readers);
+  const canAdd = useAllowed(isResource(source) ? source.creators : []) && isResource(source);
+  const { data, error, isLoading, isPlaceholderData } = useRows(source, { q }, { enabled });
   const rows = data?.items ?? [];
-  const busy = isPending || isPlaceholderData || q !== text.trim();
+  const busy = isLoading || isPlaceholderData || q !== text.trim();
 
   function onKeyDown(event: KeyboardEvent) {
     if (rows.length === 0 || event.nativeEvent.isComposing) return;
@@ -140,6 +148,7 @@ function Options({ source, value, onPick }: OptionsProps) {
       <ul
         id={listId}
         role="listbox"
+        aria-label={capitalize(source.plural)}
         aria-busy={busy}
         className="max-h-64 overflow-y-auto p-1.5 empty:p-0"
       >
@@ -148,7 +157,7 @@ function Options({ source, value, onPick }: OptionsProps) {
             key={row.id}
             id={`${listId}-${index}`}
             role="option"
-            aria-selected={row.id === value}
+            aria-selected={chosen.includes(row.id)}
             className={clsx(
               "flex cursor-pointer items-center justify-between gap-2 rounded-lg px-2.5 py-2",
               index === active && "bg-tint",
@@ -157,11 +166,12 @@ function Options({ source, value, onPick }: OptionsProps) {
             onClick={() => onPick(row)}
           >
             <span className="truncate">{row.label}</span>
-            {row.id === value && <Check className="text-accent" />}
+            {chosen.includes(row.id) && <Check className="text-accent" />}
           </li>
         ))}
       </ul>
-      {isPending && <p className="p-4 text-center text-muted">Loading…</p>}
+      {isLoading && <p className="p-4 text-center text-muted">Loading…</p>}
+      {!enabled && <p className="p-4 text-center text-muted">You may not see {source.plural}.</p>}
       {error && (
         <div className="p-2">
           <ErrorNote>{error.message}</ErrorNote>
@@ -170,7 +180,7 @@ function Options({ source, value, onPick }: OptionsProps) {
       {data?.total === 0 && (
         <div className="space-y-1 p-4 text-center text-muted">
           <p>{q ? `No ${source.plural} match “${q}”.` : `There are no ${source.plural} yet.`}</p>
-          {isResource(source) && (
+          {canAdd && (
             <p>
               <Link to={`${source.path}/new`} target="_blank" className="link">
                 Add one in a new tab

@@ -1,17 +1,17 @@
-import { CircleAlert, type LucideIcon, RotateCw, TriangleAlert } from "lucide-react";
+import { CircleAlert, Inbox, type LucideIcon, RotateCw, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import { Button } from "./Button";
 
 interface EmptyStateProps {
-  icon: LucideIcon;
+  icon?: LucideIcon;
   title: string;
-  text: string;
+  text?: ReactNode;
   /** Makes the title the page's own heading. */
   heading?: "h1" | "h2" | "h3";
   children?: ReactNode;
 }
 
-export function EmptyState({ icon: Icon, title, text, heading, children }: EmptyStateProps) {
+export function EmptyState({ icon: Icon = Inbox, title, text, heading, children }: EmptyStateProps) {
   const Heading = heading ?? "h2";
   return (
     <div className="flex flex-col items-center px-6 py-14 text-center">
@@ -19,15 +19,17 @@ export function EmptyState({ icon: Icon, title, text, heading, children }: Empty
         <Icon className="size-6" />
       </span>
       <Heading className="mt-5 max-w-full text-lg font-semibold tracking-tight">{title}</Heading>
-      <p className="mt-1.5 w-full max-w-sm text-balance text-muted">{text}</p>
-      {children && <div className="mt-6 flex flex-wrap justify-center gap-3">{children}</div>}
+      {text && <p className="mt-1.5 w-full max-w-sm text-balance text-muted">{text}</p>}
+      {children && (
+        <div className="mt-6 flex w-full max-w-sm flex-wrap justify-center gap-3">{children}</div>
+      )}
     </div>
   );
 }
 
 interface ErrorStateProps extends Pick<EmptyStateProps, "heading" | "children"> {
-  error: Error;
-  onRetry: () => void;
+  error: Error | null;
+  onRetry?: () => void;
 }
 
 export function ErrorState({ error, onRetry, heading, children }: ErrorStateProps) {
@@ -36,12 +38,14 @@ export function ErrorState({ error, onRetry, heading, children }: ErrorStateProp
       <EmptyState
         icon={TriangleAlert}
         title="That did not load"
-        text={error.message}
+        text={error?.message}
         heading={heading}
       >
-        <Button onClick={() => onRetry()}>
-          <RotateCw /> Try again
-        </Button>
+        {onRetry && (
+          <Button onClick={() => onRetry()}>
+            <RotateCw /> Try again
+          </Button>
+        )}
         {children}
       </EmptyState>
     </div>

@@ -1,7 +1,8 @@
-import { {{ "Lock, " if blueprint.sign_in }}Plus } from "lucide-react";
+import { ArrowRight, Plus } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "react-router";
 import { APP_SUMMARY, APP_TITLE } from "@/config";
+import { useCanCreate, useCanRead } from "@/lib/access";
 import { formatNumber } from "@/lib/format";
 import { useDocumentTitle } from "@/lib/hooks";
 import { useRows } from "@/lib/queries";
@@ -24,7 +25,7 @@ interface HeroProps {
 export function Hero({ greeting, resource, children }: HeroProps) {
   useDocumentTitle();
   return (
-    <section className="card relative overflow-hidden bg-linear-110 from-surface from-35% to-tint p-6 sm:p-10">
+    <section className="card relative overflow-hidden bg-linear-110 from-surface from-35% to-tint p-6 sm:px-10 sm:py-8">
       <div
         aria-hidden
         className="absolute top-1/2 right-36 hidden place-items-center *:absolute md:grid"
@@ -48,42 +49,68 @@ export function Hero({ greeting, resource, children }: HeroProps) {
   );
 }
 
-{% if blueprint.sign_in %}
-/** `locked` is for rows that this visitor may not read. */
-export function CountCard({ resource, locked }: { resource: Resource; locked?: boolean }) {
-  const { data, isLoading } = useRows(resource, RECENT, !locked);
-{% else %}
 export function CountCard({ resource }: { resource: Resource }) {
-  const { data, isLoading } = useRows(resource, RECENT);
-{% endif %}
+  const enabled = useCanRead(resource);
+  const { data, isLoading } = useRows(resource, RECENT, { enabled });
+  if (!enabled) return null;
   return (
     <Link
       to={resource.path}
       aria-busy={isLoading}
-      className="card flex min-w-0 grow basis-26 gap-x-4 gap-y-2 p-3 transition hover:border-accent/40 hover:shadow-md max-sm:flex-col sm:basis-48 sm:items-center sm:p-5"
+      className="card flex min-w-0 grow basis-26 gap-x-4 gap-y-2 p-3 transition hover:border-accent/40 hover:shadow-md max-sm:flex-col sm:basis-44 sm:items-center sm:p-4"
     >
       <span className="grid size-9 shrink-0 place-items-center rounded-xl bg-tint text-accent sm:size-11">
         <resource.icon className="size-5" />
       </span>
       <span className="min-w-0">
         <span className="block truncate text-muted max-sm:text-xs">{resource.title}</span>
-{% if blueprint.sign_in %}
-        {locked ? (
-          <span className="flex h-8 items-center gap-1.5 font-medium whitespace-nowrap">
-            <Lock className="size-3.5" /> Sign in
-          </span>
-        ) : (
-          <span className="block text-2xl font-semibold tracking-tight">
-            {data ? formatNumber(data.total) : "–"}
-          </span>
-        )}
-{% else %}
         <span className="block text-2xl font-semibold tracking-tight">
           {data ? formatNumber(data.total) : "–"}
         </span>
-{% endif %}
       </span>
     </Link>
+  );
+}
+
+/** The first steps with the app's main rows, as far as this viewer may take them. */
+export function FirstSteps({ resource }: { resource: Resource }) {
+  const canRead = useCanRead(resource);
+  const canCreate = useCanCreate(resource);
+  return (
+    <>
+      {canRead && (
+        <ButtonLink to={resource.path} variant="primary">
+          <span className="truncate">Browse {resource.plural}</span>
+          <ArrowRight />
+        </ButtonLink>
+      )}
+      {canCreate && (
+        <ButtonLink to={`${resource.path}/new`} variant={canRead ? "secondary" : "primary"}>
+          <Plus />
+          <span className="truncate">New {resource.singular}</span>
+        </ButtonLink>
+      )}
+    </>
+  );
+}
+
+/** The app's main rows, in their own view. */
+export function Spotlight({ resource, children }: { resource: Resource; children: ReactNode }) {
+  if (!useCanRead(resource)) return null;
+  return (
+    <section>
+      <div className="mb-3 flex items-center justify-between gap-4">
+        <h2 className="truncate text-lg font-semibold tracking-tight">{resource.title}</h2>
+        <Link
+          to={resource.path}
+          aria-label={`View all ${resource.plural}`}
+          className="link shrink-0"
+        >
+          View all
+        </Link>
+      </div>
+      {children}
+    </section>
   );
 }
 
@@ -93,10 +120,15 @@ interface RecentRowsProps<Row extends BaseRow> {
   note?: (row: Row) => ReactNode;
   /** Shown at a row's end. */
   aside?: (row: Row) => ReactNode;
+  picture?: (row: Row) => string | null;
 }
 
-export function RecentRows<Row extends BaseRow>({ resource, note, aside }: RecentRowsProps<Row>) {
-  const { data, error, refetch } = useRows(resource, RECENT);
+export function RecentRows<Row extends BaseRow>(props: RecentRowsProps<Row>) {
+  const { resource, note, aside, picture } = props;
+  const enabled = useCanRead(resource);
+  const canCreate = useCanCreate(resource);
+  const { data, error, refetch } = useRows(resource, RECENT, { enabled });
+  if (!enabled || (data?.total === 0 && !canCreate)) return null;
   return (
     <section className="card flex min-w-0 grow basis-104 flex-col overflow-hidden">
       <div className="flex items-center justify-between gap-4 border-b px-5 py-4">
@@ -128,7 +160,7 @@ export function RecentRows<Row extends BaseRow>({ resource, note, aside }: Recen
                 to={`${resource.path}/${row.id}`}
                 className="flex items-center gap-3 px-5 py-3 -outline-offset-2 transition-colors hover:bg-subtle"
               >
-                <Avatar row={row} icon={resource.icon} />
+                <Avatar row={row} icon={resource.icon} src={picture?.(row)} />
                 <span className="min-w-0 flex-1">
                   <span className="block truncate font-medium">{row.label}</span>
                   <span className="block truncate text-xs text-muted">{note?.(row)}</span>

@@ -1,0 +1,71 @@
+import { useQuery } from "@tanstack/react-query";
+import { Sparkles } from "lucide-react";
+import { useLocation } from "react-router";
+import { toast } from "sonner";
+import { Avatar } from "@/components/ui/Avatar";
+import { authApi, type DemoAccount, roleName } from "./api";
+import { useUser } from "./session";
+
+/** Empty outside demo mode. */
+function useDemoAccounts(enabled = true) {
+  const query = useQuery({ queryKey: ["demo"], queryFn: authApi.demoAccounts, enabled });
+  return (enabled && query.data) || [];
+}
+
+function DemoButton({ account, className }: { account: DemoAccount; className: string }) {
+  function enter() {
+    authApi.signInAsDemo(account.id).then(
+      (user) => toast.success(`Welcome, ${user.name}`),
+      (error: Error) => toast.error(error.message),
+    );
+  }
+  return (
+    <button
+      type="button"
+      aria-label={`Continue as ${account.name}`}
+      aria-description={roleName(account)}
+      className={`flex max-w-full items-center gap-2 border border-line-strong bg-surface transition-colors hover:border-accent ${className}`}
+      onClick={enter}
+    >
+      <Avatar row={{ id: account.id, label: account.name }} small round />
+      <span className="truncate font-medium">Continue as {account.name}</span>
+      <span className="ml-auto max-w-1/3 shrink-0 truncate text-xs text-muted">
+        {roleName(account)}
+      </span>
+    </button>
+  );
+}
+
+export function DemoAccounts() {
+  const accounts = useDemoAccounts();
+  if (accounts.length === 0) return null;
+  return (
+    <section aria-label="Demo accounts" className="w-full space-y-2">
+      <p className="flex items-center gap-3 pb-1 text-xs text-muted before:flex-1 before:border-t before:border-line after:flex-1 after:border-t after:border-line">
+        or look around with a demo account
+      </p>
+      {accounts.map((account) => (
+        <DemoButton key={account.id} account={account} className="w-full rounded-lg px-3 py-2" />
+      ))}
+    </section>
+  );
+}
+
+/** Above the home page, for a visitor. */
+export function DemoBar() {
+  const atHome = useLocation().pathname === "/";
+  const accounts = useDemoAccounts(!useUser() && atHome);
+  if (accounts.length === 0) return null;
+  return (
+    <section aria-label="Demo accounts" className="overflow-x-auto border-b bg-tint">
+      <div className="mx-auto flex w-max items-center gap-2 px-4 py-2 text-[0.8125rem]">
+        <p className="mr-1 flex items-center gap-1.5 font-medium">
+          <Sparkles className="text-accent" /> Try the demo
+        </p>
+        {accounts.map((account) => (
+          <DemoButton key={account.id} account={account} className="rounded-full p-1 pr-3" />
+        ))}
+      </div>
+    </section>
+  );
+}
