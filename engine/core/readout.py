@@ -90,10 +90,10 @@ def shortfall(report: Report) -> str:
     if report.verdict != "runs":
         return ""
     failing = [need.id for need in report.requirements if need.status == "failed"]
-    unproven = sum(need.status == "unproven" for need in report.requirements)
+    unproven = [need.id for need in report.requirements if need.status == "unproven"]
     sentences = (
         failing and f"Its tests show that it does not meet {', '.join(failing)}.",
-        unproven and f"{unproven} requirement{'s are' if unproven > 1 else ' is'} not proven.",
+        unproven and f"No test proves {', '.join(unproven)}.",
         report.undelivered and "Some of what you asked for is not in it: see Not delivered.",
         not report.requirements and "It has no requirements to prove.",
     )

@@ -29,7 +29,8 @@ def report_file(database: Database, project: Project, revision: Revision) -> byt
         for shot in (run.shots if run else ())
     ]
     brief = asked.brief.text if asked else ""
-    return report_html(project, revision, brief, run and readout(database, run), screenshots)
+    found = readout(database, run) if run else None
+    return report_html(project, revision, brief, found, screenshots)
 
 
 def tree_with_report(database: Database, project: Project, revision: Revision) -> Tree:

@@ -38,7 +38,7 @@ def show_report(runs: Runs, run: Run, *, stale: bool) -> None:
         show_requirements(readout)
     with side:
         st.subheader("What was checked", anchor=False)
-        with st.container(gap="xsmall"):
+        with st.container(gap="xsmall", key="check-list"):
             for check in readout.report.checks:
                 note = " :gray[(not run)]" if check.status == "skipped" else ""
                 st.markdown(f"{CHECK_MARKS[check.status]} {plain(check.title)}{note}")

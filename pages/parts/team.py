@@ -12,7 +12,7 @@ def show(progress: Progress) -> None:
     if not progress.team:
         return
     with st.container(border=True, width=760, gap="xsmall"):
-        st.markdown("**The team**")
+        st.markdown("**The team** :gray[and what each took up last]")
         for role, doing in progress.team.items():
             name, work = st.columns([1, 4])
             name.markdown(plain(role))

@@ -42,10 +42,9 @@ def whole(app: NamedApp, given: Sequence[Values]) -> list[Values]:
         for user in given
     ]
     held = {user["role"] for user in users if not user["is_admin"]}
+    wanted: list[str | None] = [role.id for role in roles] or [None]
     lacking: list[Values] = [
-        {"role": role, "is_admin": False}
-        for role in [role.id for role in roles] or [usual]
-        if role not in held
+        {"role": role, "is_admin": False} for role in wanted if role not in held
     ]
     if admin is None:
         lacking.append({"role": usual, "is_admin": True})

@@ -86,10 +86,10 @@ def _resolve(
     """Turns the numbers and labels in a row's references into ids."""
     keys = [(f.key, f.field.target, f.field.type) for f in row.entity.fields if f.field.target]
     for key, target, type_ in [*keys, (CREATED_BY, USER, "creator")]:
-        if (value := row.values.get(key)) is None:
+        if not isinstance(value := row.values.get(key), int | str | list):
             continue
         several = type_ == "references"
-        wanted = value if isinstance(value, list) else [value]
+        wanted: Sequence[int | str] = value if isinstance(value, list) else [value]
         if several and isinstance(value, str) and not _id_of(value, labels[target]):
             wanted = [*value.split(",")]
         found = [_id_of(one, labels[target]) for one in wanted]

@@ -1,7 +1,7 @@
 """Dates as demo.json holds them: ISO 8601, or days from the day of seeding (`today+3 14:30`)."""
 
 import re
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 _RELATIVE = re.compile(
     r"(?:(?P<word>today|now|tomorrow|yesterday)|(?=[+-]?\d))\s?(?P<days>[+-]\s?\d{1,5}|^\d{1,3})?d?"
@@ -18,12 +18,12 @@ def read_moment(text: str, type_: str) -> str | None:
         return relative(offset, type_)
     try:
         moment = datetime.fromisoformat(text)
-    except ValueError:
+        if moment.tzinfo and type_ != "date":
+            moment = moment.astimezone(UTC)
+    except (ValueError, OverflowError):
         return None
     # Other dates of the row are counted from this one, and need room on both sides.
-    if not date(1000, 1, 2) <= moment.date() < date(9000, 1, 1):
-        return None
-    return absolute(moment.astimezone(UTC) if moment.tzinfo and type_ != "date" else moment, type_)
+    return absolute(moment, type_) if 1000 <= moment.year < 9000 else None
 
 
 def offset_of(text: str) -> timedelta | None:

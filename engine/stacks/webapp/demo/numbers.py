@@ -43,7 +43,7 @@ def _in_range(row: Row, field: NamedField, amount: Decimal) -> Decimal:
     if high is not None and amount > high:
         low = min(high, Decimal(0)) - (high <= 0) * 20 if low is None else low
     elif low is not None and amount < low:
-        high = low + max(abs(low) // 20, 20) if high is None else high
+        high = low + max(abs(low) // 20, Decimal(20)) if high is None else high
     else:
         return amount
     return round(low + (high - low) * row.random.randint(2, 10) / 10, 2)

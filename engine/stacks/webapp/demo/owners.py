@@ -53,7 +53,7 @@ class World:
                 return ()
             row = following
         held = row.values.get(row.entity.field(end.id).key if end else CREATED_BY)
-        return held if isinstance(held, list) else [held] if isinstance(held, int) else ()
+        return [id_ for id_ in (held if isinstance(held, list) else [held]) if isinstance(id_, int)]
 
 
 def share(row: Row, world: World, fields: Sequence[NamedField], turn: int) -> None:
@@ -72,7 +72,7 @@ def share(row: Row, world: World, fields: Sequence[NamedField], turn: int) -> No
     for field in fields:
         pool = _called(field, world) or insiders
         if field.field.type == "references":
-            row.values[field.key] = _members(row, world, pool, creator, field)
+            row.values[field.key] = [*_members(row, world, pool, creator, field)]
             continue
         is_own = field.field.default == "me" or f"via:{field.field.id}" in grants.create
         pool = _narrowed(pool, {*pool} - taken)

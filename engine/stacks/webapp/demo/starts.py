@@ -20,7 +20,7 @@ _NAMES = 100
 def example_rows(app: NamedApp, entity: NamedEntity, parents: int) -> list[Row]:
     """A reference holds its example's text, until the rows that it may name are known."""
     calendar = entity.entity.view("calendar")
-    given = []
+    given: list[Values] = []
     for source in _sources(entity, parents):
         found = {f.key: example(f.field, source) for f in entity.fields if not f.field.formula}
         for field in entity.fields:

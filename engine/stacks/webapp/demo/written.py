@@ -154,7 +154,8 @@ def _users(table: object, app: NamedApp, complain: Complain) -> list[Values]:
         role = roles.get(text) or roles.get(_folded(text))
         is_admin = record.get("is_admin") is True or (not role and _folded(text) == "admin")
         name = _name(_text(record.get("name")))
-        given.append({"id": id_, "name": name, "role": role and role.id, "is_admin": is_admin})
+        role_id = role.id if role else None
+        given.append({"id": id_, "name": name, "role": role_id, "is_admin": is_admin})
     return whole(app, given) if given else accounts(app)
 
 
