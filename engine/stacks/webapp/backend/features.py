@@ -82,4 +82,4 @@ def _granted(app: NamedApp, named: NamedAction) -> str:
     grants = named.action.access
     if not app.blueprint.sign_in or {"anyone", "signed_in"} & set(grants):
         return ""
-    return row_test(app, named.entity, grants)
+    return row_test(app, named.entity, grants, row="row", user="context.user")

@@ -14,6 +14,18 @@ def database_spec(app: NamedApp) -> dict[str, Any]:
             "Each column that references a table has an index.",
             f"Money is stored as whole hundredths of {app.blueprint.currency}.",
             "Times are stored in UTC.",
+            "A computed field has no column: its formula is part of each query.",
         ],
         "tables": [table.model_dump(mode="json", exclude_defaults=True) for table in tables(app)],
+        "computed": [
+            {
+                "table": entity.plural,
+                "name": f.name,
+                "field": f.field.id,
+                "formula": f.field.formula,
+            }
+            for entity in app.entities
+            for f in entity.fields
+            if f.field.formula
+        ],
     }
