@@ -6,6 +6,7 @@ import re
 from ..core.report import Finding
 from ..core.tree import Tree
 from ..stacks.webapp.checks import TOOL_FOLDERS
+from ..stacks.webapp.names import FEATURES_FOLDER, SCREENS_FOLDER
 
 MAX_MESSAGE = 1200
 _MAX_LINE = 400
@@ -18,6 +19,9 @@ _DIAGNOSTIC = re.compile(
 # Anywhere in a line: Python's `File "a.py", line 3`, and the `a.py:3` of pytest and Vite.
 _PLACE = re.compile(rf'{_PATH}(?:(?:", line |:)(?P<line>\d{{1,9}}))?')
 _TRACEBACK = "Traceback (most recent call last):"
+# The exception, with the indented or unlabelled lines that go on from it, as pydantic's do.
+_EXCEPTION = re.compile(r"^[A-Za-z_].*(\n(?![A-Z]+:|During |The above |\Z).+){0,8}", re.M)
+_FEATURE_MODULE = re.compile(r"\bserver\.features\.(\w+)")
 _NODE_FRAME = re.compile(r"^\s+at .*\n?", re.M)
 
 
@@ -54,18 +58,39 @@ def crashes_in(output: str, tree: Tree) -> list[Finding]:
     """One finding for each Python traceback, at its innermost line of the project's own."""
     findings = []
     for traceback in plain(output).split(_TRACEBACK)[1:]:
-        if error := re.search(r"^[A-Za-z_].*", traceback, re.M):
-            findings.append(located(error[0], traceback[: error.start()], tree))
+        if error := _EXCEPTION.search(traceback):
+            finding = located(error[0], traceback[: error.start()], tree)
+            findings.append(_in_imported_feature(finding, tree))
     return [finding for finding in findings if finding.path] or findings
 
 
+def _in_imported_feature(finding: Finding, tree: Tree) -> Finding:
+    """A feature that lacks its function fails in the frame's code, which names its module."""
+    module = _FEATURE_MODULE.search(finding.message)
+    if not module or in_feature(finding.path):
+        return finding
+    path = f"{FEATURES_FOLDER}{module[1]}.py"
+    known = path in tree or finding.message.startswith("ModuleNotFoundError")
+    return Finding(path=path, message=finding.message) if known else finding
+
+
+def in_feature(path: str | None) -> bool:
+    """Whether it is the file of a web app's custom action, rule or page."""
+    folder, _, name = (path or "").rpartition("/")
+    return f"{folder}/" in (FEATURES_FOLDER, SCREENS_FOLDER) and not name.startswith("_")
+
+
 def located(message: str, text: str, tree: Tree) -> Finding:
-    """A finding at the last place in the project that `text` names, with a line if it can."""
+    """A finding at the last place in the project that `text` names, with a line if it can.
+
+    A custom feature goes before the frame's code that it called.
+    """
     places = [
         (path, int(found["line"]) if found["line"] else None)
         for found in _PLACE.finditer(text)
         if (path := _project_path(found["path"], tree))
     ]
+    places = [place for place in places if in_feature(place[0])] or places
     best = [place for place in places if place[1]] or places
     path, line = best[-1] if best else (None, None)
     return Finding(path=path, line=line, message=shortened(message, MAX_MESSAGE))

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from ...core.tree import File
 from ..steps import Step
+from .blueprint import Blueprint
 
 BLUEPRINT_PATH = "design/blueprint.json"
 SETUP_PATH = "scripts/setup"
@@ -12,6 +13,9 @@ PACKAGE_PATH = "app/frontend/package.json"
 LOCK_PATH = "app/frontend/package-lock.json"
 BUILT_PAGE = "app/frontend/dist/index.html"
 DATABASE_PATH = "app/database/app.sqlite3"
+DEMO_PATH = "app/database/demo.json"
+OWN_RULES_PATH = "app/backend/server/custom/rules.py"
+AXE_PATH = "app/frontend/node_modules/axe-core/axe.min.js"
 TOOL_FOLDERS = ("", "app/frontend/", "app/backend/")
 """Where tools run, and so what the paths in their messages start from."""
 
@@ -19,6 +23,8 @@ TYPECHECK_COMMAND = "scripts/typecheck"
 BUILD_COMMAND = "cd app/frontend && npm run --silent build"
 PORT = 8123
 """Not the app's default, so that an app which ignores PORT is caught."""
+ACCESS_PORT = 8124
+ACCESS_ENVIRONMENT = {"DEMO_ACCOUNTS": "false", "DATABASE_URL": "sqlite:////tmp/access.sqlite3"}
 
 NODE_PROBE = (
     "command -v npm && node -e 'const [a, b] = process.versions.node.split(`.`).map(Number);"
@@ -59,13 +65,27 @@ STEPS = (
         activity="Opening every page in a browser",
         needs=("blueprint", "start"),
     ),
-    # These two add rows, which must stay out of the screenshots and of each other's way.
+    Step(
+        name="accessibility",
+        title="Its pages have no serious accessibility problem",
+        activity="Checking accessibility",
+        needs=("blueprint", "start"),
+        after=("pages",),
+    ),
+    # These change rows, which must stay out of the screenshots and of each other's way.
+    Step(
+        name="markup",
+        title="What people type is shown as text, and never run",
+        activity="Storing markup and opening the pages that show it",
+        needs=("blueprint", "start"),
+        after=("pages",),
+    ),
     Step(
         name="form",
         title="A form filled in the browser reaches the database",
         activity="Filling in a form",
         needs=("blueprint", "start"),
-        after=("pages",),
+        after=("markup",),
     ),
     Step(
         name="api",
@@ -74,7 +94,35 @@ STEPS = (
         needs=("blueprint", "start"),
         after=("form",),
     ),
+    Step(
+        name="access",
+        title="People can see and do only what they are allowed to",
+        activity="Trying every address as every kind of user",
+        needs=("blueprint", "start"),
+    ),
+    # It comes last, and so can report a secret in any reply that the others saw.
+    Step(
+        name="inputs",
+        title="No input crashes it, and no reply gives a secret away",
+        activity="Sending odd and wrong input to every address",
+        needs=("blueprint", "start"),
+        after=("api", "access"),
+    ),
+    # It has a server and a browser of its own, and its waits suffer beside another browser.
+    Step(
+        name="journey",
+        title="A user's whole journey works",
+        activity="Following a user's journey",
+        needs=("blueprint", "build"),
+        after=("form",),
+    ),
 )
+
+
+def steps_for(blueprint: Blueprint | None, *, journey: bool) -> tuple[Step, ...]:
+    """Apps of the first release have neither a journey nor axe-core."""
+    absent = {"journey": not journey, "accessibility": blueprint and blueprint.version == 1}
+    return tuple(step for step in STEPS if not absent.get(step.name))
 
 
 def pristine_setup() -> File:

@@ -1,90 +1,160 @@
 """Which action stands behind each of a web app's checks."""
 
-from contextlib import closing
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from typing import TYPE_CHECKING
 
 from ...core.errors import InputError
-from ...core.report import Finding, Report, RequirementResult
-from ...sandbox import Process
+from ...core.report import Finding, Report
+from ...stacks.webapp import checks
 from ...stacks.webapp.blueprint import Blueprint
-from ...stacks.webapp.checks import BLUEPRINT, BLUEPRINT_PATH, STEPS
 from ...stacks.webapp.frame import COMMANDS
 from ...stacks.webapp.names import NamedApp, name_app
 from ...stacks.webapp.reading import read_blueprint
 from ..browser import Driver
 from ..running import Action, Checking, Session
-from ..trial import Failed, Trial
+from ..trial import Skipped, Trial
 from . import tools
+from .acceptance import BACKEND_TESTS, Acceptance
+from .access import check_access
 from .api import check_api
-from .server import check_start, with_crashes
+from .axe import Audit
+from .faults import Faults
+from .inputs import check_inputs
+from .live import Live
+from .server import Server, check_start
+from .tour import Tour
+
+if TYPE_CHECKING:
+    from playwright.sync_api import Browser
+
+_SERVICES = {
+    "email": "Sending email",
+    "sms": "Sending text messages",
+    "payments": "Taking payments",
+    "llm": "The AI model",
+}
+_NOT_OPENED = "Not run, because no page could be opened."
 
 
 def check(checking: Checking) -> Report:
     blueprint = _read(checking)
+    acceptance = Acceptance(checking, blueprint)
+    notes: list[str] = []
+    running = ExitStack()
 
     def actions(session: Session) -> dict[str, Action]:
-        driver = Driver(session.sandbox, session.cancel, checking.settings.command_timeout)
-        session.stack.enter_context(closing(driver))
-        return _actions(name_app(blueprint) if blueprint else None, driver)
+        session.stack.enter_context(running)
+        command = BACKEND_TESTS if acceptance.applies else COMMANDS.test
+        found: dict[str, Action] = {
+            "install": tools.check_install,
+            "types": tools.check_types,
+            "build": tools.check_build,
+            "tests": lambda trial: tools.check_tests(trial, command),
+            "start": lambda trial: check_start(trial).stop(),
+            "journey": acceptance.check,
+        }
+        if blueprint:
+            driver = Driver(session.sandbox, session.cancel, checking.settings.command_timeout)
+            running.enter_context(closing(driver))
+            found |= _LiveChecks(name_app(blueprint), driver, running, notes).actions()
+        return found
 
-    checking.run(STEPS, actions)
-    requirements = tuple(
-        RequirementResult(id=need.id, text=need.text, quote=need.quote)
-        for need in (blueprint.requirements if blueprint else ())
+    def prove(trial: Trial) -> None:
+        running.close()  # Proving changes the files under them.
+        acceptance.prove(trial)
+
+    steps = checks.steps_for(blueprint, journey=acceptance.applies)
+    checking.run(steps, actions, then=prove)
+    if blueprint is None:
+        return Report(checks=tuple(checking.checks), commands=COMMANDS)
+    faked = (
+        f"{_SERVICES[name]} was never run for real. A labelled fake stands in until .env names it."
+        for name in blueprint.services
     )
     return Report(
         checks=tuple(checking.checks),
         commands=COMMANDS,
-        requirements=requirements,
-        undelivered=blueprint.undelivered if blueprint else (),
+        requirements=acceptance.requirements(),
+        undelivered=blueprint.undelivered,
+        notes=(*faked, *blueprint.disputes, *sorted(set(notes))),
     )
 
 
 def _read(checking: Checking) -> Blueprint | None:
     message = "This file is missing. Restore it."
-    if file := checking.tree.get(BLUEPRINT_PATH):
+    if file := checking.tree.get(checks.BLUEPRINT_PATH):
         try:
-            return read_blueprint(file.data, BLUEPRINT_PATH)
+            return read_blueprint(file.data, checks.BLUEPRINT_PATH)
         except InputError as error:
             message = str(error)
-    checking.conclude(BLUEPRINT, [Finding(path=BLUEPRINT_PATH, message=message)])
+    checking.conclude(checks.BLUEPRINT, [Finding(path=checks.BLUEPRINT_PATH, message=message)])
     return None
 
 
-def _actions(app: NamedApp | None, driver: Driver) -> dict[str, Action]:
-    servers: list[Process] = []
-    actions: dict[str, Action] = {
-        "install": tools.check_install,
-        "types": tools.check_types,
-        "build": tools.check_build,
-        "tests": tools.check_tests,
-        "start": lambda trial: servers.append(check_start(trial)),
-    }
-    if app is None:
-        return actions
+class _LiveChecks:
+    """The checks of the running app, and what they hand on to each other.
 
-    # Playwright is slow to import, and by now the driver has done it in the background.
-    def pages(trial: Trial) -> None:
+    Playwright is slow to import, so its users are imported once the driver has loaded it.
+    """
+
+    _live: Live
+
+    def __init__(self, app: NamedApp, driver: Driver, running: ExitStack, notes: list[str]) -> None:
+        self._app, self._driver, self._running, self._notes = app, driver, running, notes
+        self._leaks, self._tour, self._audit = Faults(), Tour(), Audit()
+        self._why_not_opened = _NOT_OPENED
+
+    def actions(self) -> dict[str, Action]:
+        return {
+            "start": self._start,
+            "pages": self._pages,
+            "accessibility": lambda trial: self._audit.check(trial, self._why_not_opened),
+            "markup": self._markup,
+            "form": self._form,
+            "api": lambda trial: check_api(trial, self._live),
+            "access": self._access,
+            "inputs": lambda trial: check_inputs(trial, self._live),
+        }
+
+    def _start(self, trial: Trial) -> None:
+        server = check_start(trial)
+        self._running.callback(server.stop)
+        self._live = Live(self._app, trial.tree, server, self._leaks, self._notes)
+
+    def _browse(self, trial: Trial, work: Callable[["Browser"], None]) -> None:
+        size = len(self._app.entities) + len(self._app.pages)
+        self._driver.use(work, trial.settings.command_timeout * (1 + size / 5))
+
+    def _pages(self, trial: Trial) -> None:
         from .pages import check_pages
 
-        allowed = trial.settings.command_timeout * (1 + len(app.entities) / 10)
-        driver.use(lambda browser: check_pages(trial, app, browser), allowed)
+        self._audit.load(trial)
+        try:
+            self._browse(
+                trial, lambda b: check_pages(trial, self._live, b, self._tour, self._audit)
+            )
+        except Skipped as reason:
+            self._why_not_opened = str(reason)
+            raise
 
-    def form(trial: Trial) -> None:
+    def _markup(self, trial: Trial) -> None:
+        from .markup import check_markup
+
+        if not self._tour.stops:
+            raise Skipped(self._why_not_opened)
+        self._browse(trial, lambda browser: check_markup(trial, self._live, browser, self._tour))
+
+    def _form(self, trial: Trial) -> None:
         from .form import check_form
 
-        driver.use(lambda browser: check_form(trial, app, browser), trial.settings.command_timeout)
+        self._browse(trial, lambda browser: check_form(trial, self._live, browser))
 
-    def traced(action: Action) -> Action:
-        """A 500 says nothing of its cause, but the server's own output does."""
-
-        def watched(trial: Trial) -> None:
-            seen = len(servers[0].output())
-            try:
-                action(trial)
-            except Failed as failure:
-                raise with_crashes(trial, failure, servers[0], seen) from None
-
-        return watched
-
-    live: dict[str, Action] = {"pages": pages, "form": form, "api": lambda t: check_api(t, app)}
-    return actions | {name: traced(action) for name, action in live.items()}
+    def _access(self, trial: Trial) -> None:
+        """On a server of its own: beside the browser's checks, and outside demo mode."""
+        server = Server(trial, checks.ACCESS_PORT, checks.ACCESS_ENVIRONMENT)
+        try:
+            server.await_port()
+            check_access(trial, Live(self._app, trial.tree, server, self._leaks, self._notes))
+        finally:
+            server.stop()

@@ -3,60 +3,118 @@
 import json
 import re
 import shlex
+from itertools import islice
 
-from playwright.sync_api import Browser, Page
+from playwright.sync_api import Browser
 
-from ...stacks.webapp.blueprint import USER
 from ...stacks.webapp.checks import DATABASE_PATH
-from ...stacks.webapp.names import NamedApp, NamedEntity, NamedField
+from ...stacks.webapp.names import NamedEntity, NamedField
 from ..findings import ending
 from ..trial import Failed, Trial
-from .pages import SUBMIT, main_entity
-from .rows import PASSWORD, Account, Row, admin, require_values, samples, some_row
-from .server import call
+from . import rows
+from .live import NOBODY, PASSWORD, Account, Live, Row
 from .tab import Tab, open_tab
+from .tour import SUBMIT, liveliness
+from .values import FILES, require_values
 
-_READ_NEWEST = """\
+_READ_ROW = """\
 import json, sqlite3, sys
 database = sqlite3.connect(f"file:{sys.argv[1]}?mode=ro", uri=True)
 database.row_factory = sqlite3.Row
-row = database.execute(f'SELECT * FROM "{sys.argv[2]}" ORDER BY id DESC LIMIT 1').fetchone()
-print(json.dumps({key: row[key] for key in ["id", *sys.argv[3:]]} if row else {}, default=str))
+row = database.execute(f'SELECT * FROM "{sys.argv[2]}" WHERE id = ?', [sys.argv[3]]).fetchone()
+print(json.dumps({key: row[key] for key in ["id", *sys.argv[4:]]} if row else {}, default=str))
 """
 # How money and times are stored is the app's own affair; those are compared through its API.
-_STORED_AS_TYPED = ("text", "long_text", "email", "url", "phone", "choice", "integer", "boolean")
+_STORED_AS_TYPED = (
+    "text",
+    "long_text",
+    "markdown",
+    "email",
+    "url",
+    "phone",
+    "choice",
+    "integer",
+    "boolean",
+)
+_MOST_FORMS = 3
+_MOST_TRIES = 4
 
 
-def check_form(trial: Trial, app: NamedApp, browser: Browser) -> None:
-    entity, user = main_entity(app), admin(trial, app)
-    values = samples(entity, 1)
-    links = [named for named in entity.fields if named.field.target and named.field.required]
-    for named in links:
-        if named.field.target not in (None, USER):
-            some_row(trial, app, app.entity(str(named.field.target)), user)
-    before = _newest_row(trial, entity).get("id")
-    with open_tab(trial, browser, "laptop", None) as tab:
-        if app.blueprint.sign_in:
-            _sign_in(tab, user)
+def check_form(trial: Trial, live: Live, browser: Browser) -> None:
+    """The liveliest form that neither a rule nor uniqueness stands in the way of."""
+    replaced = {page.page.path for page in live.app.pages}
+    entities = [entity for entity in live.app.entities if f"/{entity.slug}/new" not in replaced]
+    entities.sort(key=lambda e: (not live.has_rule(e), *liveliness(e)), reverse=True)
+    refusal = "custom pages have replaced every form"
+    with open_tab(trial, live, browser, "laptop", NOBODY) as tab:
+        if live.app.blueprint.sign_in:
+            _sign_in(tab, live.admin)
             trial.log.append("Signed in at /login")
+        for entity in entities[:_MOST_FORMS]:
+            try:
+                _add_row(trial, live, tab, entity)
+                return
+            except rows.Refused as refused:
+                refusal = f"every made-up row was refused ({refused})"
+                trial.log.append(f"/{entity.slug}/new: {refusal}")
+    live.notes.append(f"No form was followed into the database, as {refusal}.")
+
+
+def _add_row(trial: Trial, live: Live, tab: Tab, entity: NamedEntity) -> None:
+    rows.existing_targets(live, entity)
+    before = [row["id"] for row in rows.listed(live, live.admin, entity, 1)]
+    first = rows.made_up(live, entity, restricted=False)
+    may_refuse = live.has_rule(entity) or rows.is_constrained(entity)
+    tries = islice(rows.variations(live, entity, first, relink=False), _MOST_TRIES)
+    for number, values in enumerate(tries):
         tab.open(f"/{entity.slug}/new", shows=SUBMIT)
-        for named in entity.fields:
-            if named.key in values or named in links:
-                _fill(tab.page, named, values.get(named.key))
-        _submit(tab, f"The form at /{entity.slug}/new did not lead on to the new row's page.")
-        found = re.search(rf"/{entity.slug}/(\d{{1,15}})$", tab.page.url)
-        if not found:
-            raise Failed(f"The form led to {tab.page.url}, which is not the new row's page.")
+        for named in entity.written:
+            linked = named.field.target and rows.must_send(named)
+            if (linked or values.get(named.key) is not None) and not named.field.transitions:
+                _fill(tab, named, values.get(named.key), number)
+        tab.refusals = [] if may_refuse else None
+        try:
+            _submit(tab, f"The form at /{entity.slug}/new did not lead on to the new row's page.")
+        except Failed:
+            if not tab.refusals:
+                raise
+            refusal = tab.refusals[0]
+            tab.reset()
+        else:
+            return _find_row(trial, live, entity, tab.page.url, values, before)
+        finally:
+            tab.refusals = None
+    raise rows.Refused(refusal)
+
+
+def _find_row(
+    trial: Trial, live: Live, entity: NamedEntity, url: str, values: Row, before: list[int]
+) -> None:
+    if not (found := re.search(rf"/{entity.slug}/(\d{{1,15}})$", url)):
+        raise Failed(f"The form led to {url}, which is not the new row's page.")
     row_id = int(found[1])
     trial.log.append(f"Filled in /{entity.slug}/new, which led to /{entity.slug}/{row_id}")
-    stored = _newest_row(trial, entity)
-    if stored.get("id") != row_id or row_id == before:
+    stored = _stored_row(trial, entity, row_id)
+    if not stored or row_id <= max(before, default=0):
         raise Failed(f"The form was accepted, but {DATABASE_PATH} has no new row {row_id}.")
-    typed = {key: value for key, value in values.items() if key in stored}
-    require_values(entity, stored, typed, f"In {DATABASE_PATH}")
-    reply = call(trial, "GET", f"/api/{entity.slug}/{row_id}", token=user.token).expect(200)
-    require_values(entity, reply.json(), values, f"In {reply.request}")
-    trial.log.append(f"Found row {row_id} of {entity.plural} in {DATABASE_PATH}, as it was typed")
+    reply = live.call(live.admin, "GET", rows.address(entity, row_id)).expect(200)
+    uploads = [named.key for named in entity.written if named.field.type in FILES]
+    typed = {key: value for key, value in values.items() if key not in uploads}
+    try:
+        kept = {key: value for key, value in typed.items() if key in stored}
+        require_values(entity, stored, kept, f"In {DATABASE_PATH}")
+        require_values(entity, reply.json(), typed, f"In {reply.request}")
+        for key in values.keys() - typed.keys():
+            if (
+                live.call(NOBODY, "GET", str(reply.json().get(key) or "/api/uploads")).body
+                != rows.PNG
+            ):
+                raise Failed(f"In {reply.request}, {key} is not the file that was chosen.")
+    except Failed as change:
+        if not live.has_rule(entity):
+            raise
+        trial.log.append(f"A rule changed a value. {change.findings[0].message}")
+    trial.log.append(f"Found row {row_id} of {entity.plural} in {DATABASE_PATH}")
 
 
 def _sign_in(tab: Tab, user: Account) -> None:
@@ -64,6 +122,7 @@ def _sign_in(tab: Tab, user: Account) -> None:
     tab.page.fill("main [name=email]", user.email)
     tab.page.fill("main [name=password]", PASSWORD)
     _submit(tab, "Signing in at /login did not lead on to another page.")
+    tab.reset()
 
 
 def _submit(tab: Tab, complaint: str) -> None:
@@ -71,35 +130,46 @@ def _submit(tab: Tab, complaint: str) -> None:
     tab.page.click(SUBMIT)
     refused = 'document.querySelector("main [role=alert], main [aria-invalid=true]")'
     tab.wait_for(f"() => location.href !== {here} || {refused}", complaint)
-    tab.settle()
     if json.dumps(tab.page.url) == here:
-        raise Failed(complaint)
+        said = " ".join(tab.page.locator("main [role=alert]").all_inner_texts())
+        invalid = tab.page.locator("main [aria-invalid=true]")
+        keys = invalid.evaluate_all("(all) => all.map((one) => one.name || one.id).join(', ')")
+        raise Failed(f"{complaint} {said}" + (f" It marks {keys} as wrong." if keys else ""))
 
 
-def _fill(page: Page, named: NamedField, value: object) -> None:
-    kind = named.field.type
-    control = page.locator(
-        f"#field-{named.key}" if kind == "reference" else f'main [name="{named.key}"]'
-    )
+def _fill(tab: Tab, named: NamedField, value: object, attempt: int) -> None:
+    page, kind = tab.page, named.field.type
+    by_id, by_name = f"#field-{named.key}", f'main [name="{named.key}"]'
+    uploader = f"input[type=file]{by_id}, {by_name}[type=file]"
+    control = page.locator(by_id if kind == "reference" else uploader if kind in FILES else by_name)
     if not control.count():
         raise Failed(f"The form has no field for {named.field.name}.")
     if kind == "reference":
         control.click()
-        page.locator("[role=option]:visible").first.click()
+        options = page.locator("[role=option]:visible")
+        options.first.wait_for()
+        # Each attempt takes another row, in case the first is what was refused.
+        options.nth(attempt % max(options.count(), 1)).click()
         page.locator("[role=listbox]").wait_for(state="hidden")
+    elif kind in FILES:
+        with page.expect_response(lambda response: "/api/uploads" in response.url):
+            control.set_input_files(
+                {"name": "check.png", "mimeType": "image/png", "buffer": rows.PNG}
+            )
+        tab.settle()
     elif kind == "boolean":
         control.set_checked(bool(value))
     elif kind == "choice":
         control.select_option(str(value))
     else:
-        control.fill(str(value).removesuffix(":00Z") if kind == "datetime" else str(value))
+        control.fill(str(value)[:16] if kind == "datetime" else str(value))
 
 
-def _newest_row(trial: Trial, entity: NamedEntity) -> Row:
+def _stored_row(trial: Trial, entity: NamedEntity, row_id: int) -> Row:
     """Read with the sandbox's own Python, so that none of the app's code has a say."""
-    keys = [named.key for named in entity.fields if named.field.type in _STORED_AS_TYPED]
+    keys = [named.key for named in entity.written if named.field.type in _STORED_AS_TYPED]
     command = shlex.join(
-        ["python3", "-IS", "-c", _READ_NEWEST, DATABASE_PATH, entity.plural, *keys]
+        ["python3", "-IS", "-c", _READ_ROW, DATABASE_PATH, entity.plural, str(row_id), *keys]
     )
     result = trial.sandbox.run(command, timeout=trial.settings.command_timeout)
     try:

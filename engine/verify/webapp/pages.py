@@ -1,92 +1,142 @@
-"""Opens every page, signed in and out, and takes the screenshots."""
+"""Opens every page, follows its links, and takes the screenshots."""
 
-from dataclasses import dataclass
-from itertools import groupby
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 
-from playwright.sync_api import Browser
+from playwright.sync_api import Browser, Page
 
-from ...core.report import Finding
-from ...stacks.webapp.names import NamedApp, NamedEntity
-from ..evidence import Device
+from ...core.report import Finding, Screenshot
+from ...stacks.webapp.checks import DEMO_PATH
 from ..trial import Failed, Trial
-from .rows import admin, some_row
-from .tab import open_tab
+from .axe import Audit
+from .faults import Faults
+from .live import NOBODY, Live
+from .tab import DEVICES, NOWHERE, Tab, open_tab
+from .tour import Stop, Tour, pattern_of, plan
 
-SUBMIT = "main button[type=submit]"
-_NOWHERE = "/no/such/page/exists"
-_PICTURED_LISTS = 4
-_ENOUGH_FAULTS = 8
-
-
-@dataclass(frozen=True)
-class Stop:
-    path: str
-    shows: str = ""
-    screenshot: str = ""
-    device: Device = "laptop"
-    signed_in: bool = True
-
-
-def main_entity(app: NamedApp) -> NamedEntity:
-    """The one with the most to show: choices, amounts and links make the liveliest table."""
-
-    def liveliness(entity: NamedEntity) -> tuple[bool, int]:
-        kinds = {named.field.type for named in entity.fields} - {"long_text"}
-        return entity.label_field is not None, len(kinds)
-
-    return max(app.entities, key=liveliness)
+_ENOUGH_FAULTS = 12
+_MOST_LINKS = 40
+_DAYS_IN_A_MONTH = 28
+_GROSS_OVERFLOW = 1.25
+_LINKS = """() => [...document.querySelectorAll("a[href]")]
+    .filter((a) => a.origin === location.origin && a.protocol === location.protocol)
+    .map((a) => [a.pathname + a.search, a.textContent.trim().slice(0, 60), !!a.closest("main")])"""
+_WIDEST = """(limit) => {
+    const clipped = (n) => n && n !== document.body
+        && (getComputedStyle(n).overflowX !== "visible" || clipped(n.parentElement));
+    const wide = [...document.querySelectorAll("main *")]
+        .filter((n) => n.getBoundingClientRect().right > limit && !clipped(n.parentElement));
+    return [document.documentElement.scrollWidth, wide[0]?.cloneNode().outerHTML.slice(0, 250)];
+}"""
 
 
-def check_pages(trial: Trial, app: NamedApp, browser: Browser) -> None:
-    user = admin(trial, app)
-    rows = {entity.slug: some_row(trial, app, entity, user)["id"] for entity in app.entities}
-    findings: list[Finding] = []
-    not_found = None
-    for (device, signed_in), stops in groupby(_tour(app, rows), lambda s: (s.device, s.signed_in)):
-        with open_tab(trial, browser, device, user.token if signed_in else None) as tab:
-            for stop in stops:
-                where = stop.path + ("" if signed_in else ", signed out")
-                where += ", on a phone" if device == "phone" else ""
-                try:
-                    heading = tab.open(stop.path, shows=stop.shows, screenshot=stop.screenshot)
-                    # A lost route causes no error: it shows what an unknown address shows.
-                    if stop.path == _NOWHERE:
-                        not_found = heading
-                    elif heading == not_found and stop.path != "/":
-                        raise Failed(f"It shows “{heading}”, as an unknown address does.")
-                    trial.log.append(f"Opened {where}")
-                except Failed as failure:
-                    findings += [Finding(message=f"{where}: {f.message}") for f in failure.findings]
-                if len(findings) >= _ENOUGH_FAULTS:
-                    raise Failed(*findings, "The remaining pages were not opened.")
-    if findings:
-        raise Failed(*findings)
+def check_pages(trial: Trial, live: Live, browser: Browser, tour: Tour, audit: Audit) -> None:
+    """Fills in `tour` for the markup check, and runs `audit` on the pages while they are open."""
+    faults = Faults()
+    planned = plan(live, faults)
+    tour.stops, tour.rows = planned.stops, planned.rows
+    walk = _Walk(trial, live, audit, faults, {pattern_of(stop.path) for stop in tour.stops})
+    try:
+        for tab, stops in tabs(trial, live, browser, tour.stops):
+            walk.through(tab, stops)
+    finally:
+        trial.screenshots.extend(picture for _, picture in sorted(walk.pictures.items()))
+    faults.conclude()
 
 
-def _tour(app: NamedApp, rows: dict[str, int]) -> list[Stop]:
-    """In the order of the screenshots, which opens with the home page: it shows the whole app."""
-    main = main_entity(app)
-    entities = [main, *(entity for entity in app.entities if entity is not main)]
-    stops = [Stop(_NOWHERE), Stop("/", screenshot="Home")]
-    for number, entity in enumerate(entities):
-        base, row, name = f"/{entity.slug}", rows[entity.slug], entity.entity.name
-        title = entity.entity.plural if number < _PICTURED_LISTS else ""
-        stops += [
-            Stop(base, f'main a[href="{base}/{row}"]', title),
-            Stop(f"{base}/{row}", screenshot=f"{name}: details" if entity is main else ""),
-            Stop(f"{base}/new", SUBMIT, f"{name}: form" if entity is main else ""),
-            Stop(f"{base}/{row}/edit", SUBMIT),
-        ]
-    if app.blueprint.sign_in:
-        stops.append(Stop("/account"))
-        public = [entity.slug for entity in entities if entity.entity.access == "public"]
-        closed = [entity.slug for entity in entities if entity.entity.access != "public"]
-        paths = ["/", *(f"/{slug}" for slug in public + closed[:1])]
-        paths += [f"/{slug}/{rows[slug]}" for slug in public]
-        stops += [Stop(path, signed_in=False) for path in paths]
-        stops += [Stop(path, SUBMIT, signed_in=False) for path in ("/login", "/register")]
-    return [
-        *stops,
-        Stop("/", screenshot="Home", device="phone"),
-        Stop(f"/{main.slug}", screenshot=main.entity.plural, device="phone"),
-    ]
+def tabs(
+    trial: Trial, live: Live, browser: Browser, stops: Iterable[Stop]
+) -> Iterator[tuple[Tab, list[Stop]]]:
+    """One for each viewer and device, since a new one must load the whole app."""
+    groups: dict[object, list[Stop]] = {}
+    for stop in stops:
+        groups.setdefault((stop.viewer.token, stop.device), []).append(stop)
+    for group in groups.values():
+        with open_tab(trial, live, browser, group[0].device, group[0].viewer) as tab:
+            yield tab, group
+
+
+@dataclass
+class _Walk:
+    trial: Trial
+    live: Live
+    audit: Audit
+    faults: Faults
+    known: set[str]
+    followed: set[object] = field(default_factory=set)
+    pictures: dict[int, Screenshot] = field(default_factory=dict)
+    not_found: str | None = None
+    links_left: int = _MOST_LINKS
+
+    def through(self, tab: Tab, stops: list[Stop]) -> None:
+        if self.not_found is None:
+            with self.faults.noting("An unknown address"):
+                self.not_found = tab.open(NOWHERE)
+        links: list[tuple[Stop, str, str]] = []
+        for stop in stops:
+            with self.faults.noting(str(stop), stop.file):
+                self._open(tab, stop)
+                links += self._new_links(tab.page, stop)
+                self._inspect(tab.page, stop)
+            if len(self.faults) >= _ENOUGH_FAULTS:
+                raise Failed(*self.faults.findings(), "The remaining pages were not opened.")
+        for source, path, text in links[: self.links_left]:
+            self.links_left -= 1
+            with self.faults.noting(f"{source}: the link “{text}” to {path}", source.file):
+                self._follow(tab, path)
+
+    def _open(self, tab: Tab, stop: Stop) -> None:
+        heading = tab.open(stop.path, shows=stop.shows, pictured=stop.picture is not None)
+        # A lost route causes no error: it shows what an unknown address shows.
+        if heading == self.not_found and stop.path != "/":
+            raise Failed(f"It shows “{heading}”, as an unknown address does.")
+        self.trial.log.append(f"Opened {stop}")
+
+    def _inspect(self, page: Page, stop: Stop) -> None:
+        if stop.picture is not None:
+            png = page.screenshot(animations="disabled")
+            self.pictures[stop.picture] = Screenshot(title=stop.title, device=stop.device, png=png)
+        if stop.device == "phone":
+            if stop.file:
+                _fits_a_phone(page)
+            return
+        self.audit.run(page, stop)
+        for column in stop.columns:
+            if not page.get_by_role("region", name=column, exact=True).count():
+                raise Failed(f"The board has no column named “{column}”.")
+        days = page.locator("main [data-date]")
+        if stop.kind == "calendar" and days.count() < _DAYS_IN_A_MONTH:
+            raise Failed(f"The calendar shows {days.count()} days, and not a month.")
+
+    def _new_links(self, page: Page, stop: Stop) -> Iterator[tuple[Stop, str, str]]:
+        """One link of each shape is followed, and of each shape again from a custom page."""
+        for path, text, in_main in page.evaluate(_LINKS):
+            source = stop if in_main else replace(stop, file=None)
+            shape = "upload" if path.startswith("/api/uploads/") else pattern_of(path)
+            key = (source.file, shape) if source.file and ":id" in shape else shape
+            if key not in self.followed and key not in self.known:
+                self.followed.add(key)
+                yield source, path, text
+
+    def _follow(self, tab: Tab, path: str) -> None:
+        if path.startswith(("/api/", "/docs", "/openapi.json")):
+            # A browser sends no token with a link.
+            dead = self.live.call(NOBODY, "GET", path).status >= 400
+        else:
+            dead = tab.open(path) == self.not_found
+        if dead:
+            demo = self.live.tree.get(DEMO_PATH)
+            in_demo_data = demo and f"]({path}".encode() in demo.data
+            message = f"It leads nowhere. The app's pages are {', '.join(sorted(self.known))}."
+            raise Failed(Finding(path=DEMO_PATH if in_demo_data else None, message=message))
+        self.trial.log.append(f"Followed a link to {path}")
+
+
+def _fits_a_phone(page: Page) -> None:
+    screen = DEVICES["phone"]["viewport"]["width"]
+    width, element = page.evaluate(_WIDEST, screen * _GROSS_OVERFLOW)
+    if width > screen * _GROSS_OVERFLOW and element:
+        raise Failed(
+            f"It is {width} px wide on a screen of {screen} px, so it scrolls sideways. Let this "
+            f"element shrink or wrap, or put it in one with overflow-x-auto: {element}"
+        )

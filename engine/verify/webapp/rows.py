@@ -1,117 +1,198 @@
-"""Accounts and rows for the checks, made through the app's own API."""
+"""Rows for the checks, read and made through the app's own API."""
 
-import re
-from dataclasses import dataclass
-from datetime import datetime
-from typing import Any
+import base64
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from datetime import date, timedelta
+from decimal import Decimal
 
-from ...stacks.webapp.blueprint import USER, Field
-from ...stacks.webapp.names import NamedApp, NamedEntity
-from ..trial import Failed, Trial
-from .server import Reply, call
+from ...core.report import Finding
+from ...stacks.webapp.blueprint import NUMERIC, USER
+from ...stacks.webapp.checks import DEMO_PATH
+from ...stacks.webapp.names import NamedApp, NamedEntity, NamedField
+from ..trial import Failed
+from .live import Account, Live, Row, is_row
+from .server import Reply
+from .values import DATES, FILES, as_sent, samples
 
-Row = dict[str, Any]
-PASSWORD = "only-for-the-checks"
-
-
-@dataclass(frozen=True)
-class Account:
-    id: int = 0
-    email: str = ""
-    token: str | None = None
-
-
-NOBODY = Account()
-
-
-def account(trial: Trial, app: NamedApp, name: str) -> Account:
-    """Signs in as `name`, registering first if need be. The first to register is the admin."""
-    if not app.blueprint.sign_in:
-        return NOBODY
-    email = f"{name.lower().replace(' ', '.')}@checks.example.com"
-    login = {"email": email, "password": PASSWORD}
-    reply = call(trial, "POST", "/api/auth/register", {"name": name, **login})
-    if reply.status != 201:
-        again = call(trial, "POST", "/api/auth/login", login)
-        reply = again if again.status == 200 else reply.expect(201)
-    session = reply.json()
-    token, user = session.get("token"), session.get("user")
-    if not (isinstance(token, str) and re.fullmatch(r"[!-~]+", token) and _is_row(user)):
-        raise Failed(f"{reply.request} did not answer with a token and a user.")
-    return Account(session["user"]["id"], email, token)
+PNG = base64.b64decode(
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNkYPhfDwAChwGA60e6kgAAAABJRU5ErkJggg=="
+)
+REFUSALS = (400, 402, 403, 409, 422)
+"""How custom code says no."""
+PAGE_SIZE = 100
+_DEMO_ROWS_TRIED = 4
 
 
-def admin(trial: Trial, app: NamedApp) -> Account:
-    """Every check asks for this one first. Its name shows in the screenshots."""
-    return account(trial, app, "Alex Morgan")
+class Refused(Exception):
+    """A rule, or a field that must be unique, rightly refused every row that was tried."""
 
 
-def sample(field: Field, variant: int) -> object:
-    """A valid value for any field but a reference. Variants 1 and 2 differ where they can."""
-    if field.type == "choice":
-        return field.choices[-variant % len(field.choices)]
-    return {
-        "text": f"Check {variant} <b>&amp;</b> 'é' \"名\"",
-        "long_text": f"Check {variant}, line one.\nLine two: 100% {{plain}} text.",
-        "integer": 2 + variant,
-        "number": 2.25 + variant,
-        "money": f"1{variant}.50",
-        "boolean": variant == 1,
-        "date": f"2031-0{variant}-15",
-        "datetime": f"2031-0{variant}-15T09:30:00Z",
-        "email": f"check{variant}@example.com",
-        "url": f"https://example.com/check/{variant}",
-        "phone": f"+1 202 555 010{variant}",
-    }[field.type]
-
-
-def samples(entity: NamedEntity, variant: int) -> Row:
-    plain = (named for named in entity.fields if named.field.type != "reference")
-    return {named.key: sample(named.field, variant) for named in plain}
-
-
-def require_values(entity: NamedEntity, row: Row, wanted: Row, where: str) -> None:
-    types = {named.key: named.field.type for named in entity.fields}
-    for key, value in wanted.items():
-        found = row.get(key)
-        if not (_same_moment(found, value) if types[key] == "datetime" else found == value):
-            raise Failed(f"{where}, {key} is {found!r} where {value!r} was saved.")
-
-
-def _same_moment(one: object, other: object) -> bool:
-    try:
-        return datetime.fromisoformat(str(one)) == datetime.fromisoformat(str(other))
-    except ValueError:
-        return False
-
-
-def _is_row(value: object) -> bool:
-    return isinstance(value, dict) and isinstance(value.get("id"), int)
+def address(entity: NamedEntity, row_id: object = None) -> str:
+    return f"/api/{entity.slug}" if row_id is None else f"/api/{entity.slug}/{row_id}"
 
 
 def row_in(reply: Reply) -> Row:
-    if not _is_row(row := reply.json()):
+    if not is_row(row := reply.json()):
         raise Failed(f"{reply.request} answered with a row that has no id.")
     return row
 
 
 def rows_in(reply: Reply) -> list[Row]:
     items = reply.json().get("items")
-    if not isinstance(items, list) or not all(map(_is_row, items)):
+    if not isinstance(items, list) or not all(map(is_row, items)):
         raise Failed(f"{reply.request} did not answer with a page of rows.")
     return items
 
 
-def some_row(trial: Trial, app: NamedApp, entity: NamedEntity, user: Account) -> Row:
+def listed(live: Live, user: Account, entity: NamedEntity, size: int = PAGE_SIZE) -> list[Row]:
+    """The newest rows that this account reads."""
+    reply = live.call(user, "GET", f"{address(entity)}?page_size={size}")
+    return [] if reply.status == 401 and not user.token else rows_in(reply.expect(200))
+
+
+def demo_rows(live: Live, user: Account, entity: NamedEntity) -> list[Row]:
+    """As `listed`, before anything is added: a crash then comes from the demo data."""
+    try:
+        return listed(live, user, entity, 20)
+    except Failed as failure:
+        cause, demo = failure.findings[0], live.tree.get(DEMO_PATH)
+        if not (cause.line and demo and demo.origin == "agent"):
+            raise
+        message = f"The rows of {entity.plural} cannot be read: {cause.message}"
+        raise Failed(Finding(path=DEMO_PATH, message=message)) from None
+
+
+def fullest(rows: list[Row]) -> Row:
+    return max(rows, key=lambda row: sum(value not in (None, [], 0) for value in row.values()))
+
+
+def in_order(app: NamedApp) -> list[NamedEntity]:
+    """Each after those that it must refer to and, cycles aside, after those that it may."""
+    waiting = [app.entity(entity.id) for entity in app.blueprint.creation_order()]
+    ordered: list[NamedEntity] = []
+    while waiting:
+        ids = {named.entity.id for named in waiting}
+        free = (
+            named
+            for named in waiting
+            if not {field.target for field in named.entity.fields} & ids - {named.entity.id}
+        )
+        ordered.append(next(free, waiting[0]))
+        waiting.remove(ordered[-1])
+    return ordered
+
+
+def upload(live: Live) -> str:
+    if "image" not in live.uploads:
+        reply = live.call(live.admin, "POST", "/api/uploads?name=check.png", PNG).expect(201)
+        live.uploads["image"] = str(reply.json().get("url"))
+    return live.uploads["image"]
+
+
+def links(entity: NamedEntity, targets: Mapping[str, int]) -> Row:
+    """Values for its references, given a row's id for each entity that has one."""
+    return {
+        named.key: [targets[target]] if named.field.type == "references" else targets[target]
+        for named in entity.written
+        if (target := named.field.target or "") in targets
+    }
+
+
+def must_send(named: NamedField) -> bool:
+    field = named.field
+    return field.required and not (field.default or field.transitions or field.type == "boolean")
+
+
+def lacks_a_link(entity: NamedEntity, values: Row) -> bool:
+    return any(n.field.target and must_send(n) and n.key not in values for n in entity.written)
+
+
+def is_constrained(entity: NamedEntity) -> bool:
+    return bool(entity.entity.unique_together) or any(f.unique for f in entity.entity.fields)
+
+
+def made_up(live: Live, entity: NamedEntity, *, restricted: bool = True) -> Row:
+    """All but references. Without `restricted`, only fields that any writer may set."""
+    values = samples(entity, next(live.serial))
+    values |= {n.key: upload(live) for n in entity.written if n.field.type in FILES}
+    return values if restricted else unrestricted(entity, values)
+
+
+def unrestricted(entity: NamedEntity, values: Row) -> Row:
+    barred = {named.key for named in entity.fields if named.field.set_by is not None}
+    return {key: value for key, value in values.items() if key not in barred}
+
+
+def may_refuse(live: Live, entity: NamedEntity, reply: Reply) -> bool:
+    """Whether a valid row may rightly get this answer."""
+    ruled = reply.status in REFUSALS and live.has_rule(entity)
+    return ruled or (reply.status == 409 and is_constrained(entity))
+
+
+def add(
+    live: Live, user: Account, entity: NamedEntity, values: Row, *, relink: bool = False
+) -> tuple[Row, Row]:
+    """What was sent, and the new row. If `values` are rightly refused, likelier ones are tried.
+
+    With `relink`, those may refer to other rows than `values` do.
+    """
+    for sent in variations(live, entity, values, relink=relink):
+        reply = live.call(user, "POST", address(entity), sent)
+        if not may_refuse(live, entity, reply):
+            return sent, row_in(reply.expect(201, f"by {user.who}" if user.token else ""))
+    raise Refused(f"{reply.status} {reply.excerpt}")
+
+
+def variations(live: Live, entity: NamedEntity, values: Row, *, relink: bool) -> Iterator[Row]:
+    yield values
+    fields = {named.key: named.field for named in entity.written if named.key in values}
+    soon = samples(entity, next(live.serial) % 20, date.today())
+    modest = values | {key: soon[key] for key in soon.keys() & values.keys()}
+    for key, field in fields.items():
+        if field.type in NUMERIC and not field.unique:
+            one = Decimal(1) if field.max is None else min(field.max, Decimal(1))
+            modest[key] = as_sent(field, one if field.min is None else max(field.min, one))
+    yield modest
+    yield {
+        named.key: modest[named.key]
+        for named in entity.written
+        if named.key in modest and (must_send(named) or named.field.target)
+    }
+    fresh = samples(entity, next(live.serial))
+    yield values | {key: fresh[key] for key in fresh.keys() & values.keys()}
+    # The demo rows belong to the domain, so a rule is likelier to accept their values.
+    for number, row in enumerate(listed(live, live.admin, entity)[::-1][:_DEMO_ROWS_TRIED]):
+        copied = {
+            key: row[key]
+            for key, field in fields.items()
+            if key in row and not (field.transitions or field.type in FILES)
+            if not field.unique and (relink or not field.target)
+        }
+        yield modest | copied
+        if dates := [key for key in copied if fields[key].type in DATES and copied[key]]:
+            weeks = 8 + 5 * number + next(live.serial) % 30
+            yield modest | copied | {key: _later(copied[key], weeks) for key in dates}
+
+
+def _later(moment: str, weeks: int) -> str:
+    with suppress(ValueError, OverflowError, TypeError):
+        return f"{date.fromisoformat(moment[:10]) + timedelta(weeks=weeks)}{moment[10:]}"
+    return moment
+
+
+def existing_targets(live: Live, entity: NamedEntity) -> dict[str, int]:
+    """A row for each reference that it must have, made if there is none."""
+    targets = {USER: live.admin.id} if live.app.blueprint.sign_in else {}
+    for named in entity.written:
+        if must_send(named) and (target := named.field.target) and target not in targets:
+            targets[target] = some_row(live, live.app.entity(target))["id"]
+    return targets
+
+
+def some_row(live: Live, entity: NamedEntity) -> Row:
     """The fullest of the newest rows, or a new one where the app has no demo data."""
-    path = f"/api/{entity.slug}"
-    if rows := rows_in(call(trial, "GET", path, token=user.token).expect(200)):
-        return max(rows, key=lambda row: sum(value is not None for value in row.values()))
-    values = samples(entity, 2)
-    for named in entity.fields:
-        if named.field.required and (target := named.field.target):
-            made = (
-                user.id if target == USER else some_row(trial, app, app.entity(target), user)["id"]
-            )
-            values[named.key] = made
-    return row_in(call(trial, "POST", path, values, token=user.token).expect(201))
+    if rows := demo_rows(live, live.admin, entity):
+        return fullest(rows)
+    values = made_up(live, entity) | links(entity, existing_targets(live, entity))
+    return add(live, live.admin, entity, unrestricted(entity, values))[1]

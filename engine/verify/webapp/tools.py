@@ -73,9 +73,9 @@ def _succeed(trial: Trial, command: str) -> None:
         raise trial.failure(command, result)
 
 
-def check_tests(trial: Trial) -> None:
+def check_tests(trial: Trial, tests: str = COMMANDS.test) -> None:
     """Counts from pytest's own report, since a script that runs nothing also exits with 0."""
-    command = f'PYTEST_ADDOPTS="-q --tb=short --junitxml=$PWD/{_TEST_REPORT}" {COMMANDS.test}'
+    command = f'PYTEST_ADDOPTS="-q --tb=short --junitxml=$PWD/{_TEST_REPORT}" {tests}'
     trial.sandbox.run(f"rm -rf {_REPORTS}", timeout=60)
     result = trial.run(command)
     cases = _test_cases(trial)
@@ -89,9 +89,9 @@ def check_tests(trial: Trial) -> None:
         raise Failed(*failures)
     # 5 is pytest's status for finding no tests.
     if result.exit_code not in (0, 5):
-        raise trial.failure(COMMANDS.test, result)
+        raise trial.failure(tests, result)
     if all(case.find("skipped") is not None for case in cases):
-        raise Failed(f"`{COMMANDS.test}` ran no tests, and that is not a pass.")
+        raise Failed(f"`{tests}` ran no tests, and that is not a pass.")
 
 
 def _test_cases(trial: Trial) -> list[ElementTree.Element]:
