@@ -5,6 +5,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from ..llm import Message
+from ..stacks.webapp.frontend.kit import kit_of
 
 _JINJA = Environment(
     loader=FileSystemLoader(Path(__file__).parents[2] / "prompts"),
@@ -13,6 +14,7 @@ _JINJA = Environment(
     lstrip_blocks=True,
     keep_trailing_newline=True,
 )
+_JINJA.filters["screen_kit"] = kit_of
 
 
 def prompt(template: str, /, **context: object) -> str:
