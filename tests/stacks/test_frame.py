@@ -22,6 +22,7 @@ from engine.stacks.webapp.blueprint import Blueprint
 from tests.stacks.strategies import blueprints, fixture, without_sign_in
 
 JOB_BOARD, AWKWARD = fixture("job-board"), fixture("awkward")
+TRACKER = fixture("blueprints/tracker")
 render = cache(frame.render)
 
 
@@ -100,7 +101,7 @@ def assert_openapi_holds_together(spec):
 def template_words():
     """Every identifier in a rendered back end, and every module's name."""
     found = set()
-    for path, source in python_files(render(JOB_BOARD)).items():
+    for path, source in python_files(render(TRACKER)).items():
         found.add(Path(path).stem)
         if re.search(r"/(models|schemas|routers)/|/tests/(api/|rows|conftest)", path):
             for node in ast.walk(ast.parse(source)):
@@ -135,7 +136,7 @@ def named_after_the_templates(words):
     return Blueprint.model_validate({"title": "Words", "entities": entities})
 
 
-@pytest.mark.parametrize("blueprint", [JOB_BOARD, AWKWARD, without_sign_in(AWKWARD)])
+@pytest.mark.parametrize("blueprint", [TRACKER, AWKWARD, without_sign_in(AWKWARD)])
 def test_the_fixed_blueprints_are_sound(blueprint):
     assert_sound(blueprint)
 

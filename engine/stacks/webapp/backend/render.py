@@ -14,7 +14,7 @@ from .formatting import formatted
 from .formulas import formulas
 from .kinds import accepted, kind
 from .relations import loops, reverse_lists
-from .samples import samples, varied
+from .samples import outsider_has, plans
 from .tables import Table, tables
 from .uses import uses
 
@@ -46,8 +46,7 @@ _TEMPLATES = TemplateFolder(
         "guarded_moves": values.guarded_moves,
         "before_the_row": access.before_the_row,
         "standing_test": access.standing_test,
-        "samples": samples,
-        "varied": varied,
+        "outsider_has": outsider_has,
     },
 )
 
@@ -56,6 +55,7 @@ def render_backend(app: NamedApp) -> Tree:
     targets = {e.entity.id: _Target(e.cls, e.singular, e.plural) for e in app.entities}
     targets[USER] = _Target("User", "user", "users")
     shared = {"app": app, "sign_in": app.blueprint.sign_in, "targets": targets, "uses": uses(app)}
+    shared["plans"] = plans(app)
     all_tables = tables(app)
     tree = _TEMPLATES.all(**shared, tables=all_tables, formulas=formulas(app))
     order = {entity.id: place for place, entity in enumerate(app.blueprint.creation_order())}
@@ -79,7 +79,6 @@ def _about(
 ) -> dict[str, object]:
     return {
         "e": entity,
-        "access": entity.entity.access if app.blueprint.sign_in else "public",
         "table": table,
         "columns": {column.name: column for column in table.columns},
         "grants": app.blueprint.permissions(entity.entity),
