@@ -14,6 +14,7 @@ from pathlib import Path
 from statistics import median
 
 import httpx
+import psutil
 
 from benchmarks.product import COMMAND, scratch_home
 from engine.stacks.webapp.blueprint import Blueprint
@@ -90,7 +91,7 @@ def _build(blueprint: Blueprint) -> None:
 
 
 @contextmanager
-def _served(root: Path, port: int) -> Iterator[httpx.Client]:
+def _served(root: Path, port: int) -> Iterator[tuple[httpx.Client, psutil.Process]]:
     for path, file in render(Blueprint.model_validate_json(_TRACKER.read_bytes())).items():
         (root / path).parent.mkdir(parents=True, exist_ok=True)
         (root / path).write_bytes(file.data)
@@ -112,7 +113,7 @@ def _served(root: Path, port: int) -> Iterator[httpx.Client]:
                 if server.poll() is not None:
                     raise SystemExit(f"The app did not start:\n{log.read_text()}")
                 time.sleep(0.2)
-            yield api
+            yield api, psutil.Process(server.pid)
         finally:
             server.terminate()
 
@@ -149,7 +150,7 @@ def _multiply(database: sqlite3.Connection, table: str, count: int, **changed: s
 
 
 def _listing(rows: int, repeats: int, port: int) -> dict[str, object]:
-    with scratch_home() as root, _served(root, port) as api:
+    with scratch_home() as root, _served(root, port) as (api, server):
         member, *_, admin = api.get("/auth/demo").raise_for_status().json()
         _fill(root / DATABASE_PATH, rows, member["id"])
 
@@ -162,18 +163,20 @@ def _listing(rows: int, repeats: int, port: int) -> dict[str, object]:
                 raise SystemExit(f"The page for {query} is not full. Use more --rows.")
             return seconds, (root / "tally").stat().st_size - before, body["total"]
 
+        def timed(query: dict[str, str]) -> str:
+            """On a busy machine, only the server's processor time means much."""
+            before = sum(server.cpu_times()[:2])
+            waited = median(page(**query, page_size="20")[0] for _ in range(repeats))
+            worked = (sum(server.cpu_times()[:2]) - before) / repeats
+            return f"median {1000 * waited:.0f} ms, processor {1000 * worked:.0f} ms"
+
         results: dict[str, object] = {}
         for name, account in (("member", member), ("admin", admin)):
             signed_in = api.post(f"/auth/demo/{account['id']}").raise_for_status().json()
             api.headers["Authorization"] = f"Bearer {signed_in['token']}"
             results[name] = {
                 "rows seen": page(page_size="20")[2],
-                "median ms": {
-                    kind: round(
-                        1000 * median(page(**query, page_size="20")[0] for _ in range(repeats))
-                    )
-                    for kind, query in _QUERIES.items()
-                },
+                "a page": {kind: timed(query) for kind, query in _QUERIES.items()},
                 "statements by page size": {size: page(page_size=size)[1] for size in ("5", "100")},
             }
     return results
