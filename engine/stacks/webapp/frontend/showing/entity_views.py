@@ -82,38 +82,59 @@ def _feed(blueprint: Blueprint, view: EntityView, plan: View) -> _Props:
     dated = ("published", "posted", "date")
     dates = [field for field in view.fields if field.type in ("date", "datetime")]
     time = next((f for f in dates if f.name.split("_")[0] in dated), None)
-    shown = shown_in(view, plan, without=[time] if time else [])
+    signature = _signature(view)
+    author, uses = _author(blueprint, view, signature)
+    shown = shown_in(view, plan, without=[field for field in (time, signature) if field])
     prose = first_of([*shown, *view.fields], *_PROSE)
     untitled = prose is not None and view.named.label_field is None
     return [
-        _author(blueprint, view),
+        author,
         getter("time", view, time),
         f'sort="-{time.key if time else "created_at"}"',
         getter("cover", view, first_of([*shown, *view.fields], "image")),
         _body(view, [prose]) if prose and untitled else getter("excerpt", view, prose),
         *chip_slots(view, shown),
-    ], []
+    ], uses
 
 
 def _comments(blueprint: Blueprint, view: EntityView, plan: View) -> _Props:
     entity, lead = view.named.entity, view.named.label_field
+    has_prose = any(field.prose for field in view.fields)
+    signature = _signature(view, "name") if has_prose else None
+    author, uses = _author(blueprint, view, signature)
     texts = [f for f in view.fields if f.prose or (f.named == lead and f.type == "text")]
-    texts = texts or [field for field in view.fields if field.type == "text"]
-    taken = {field.key for field in (*texts, view.field(entity.parent or ""))}
+    texts = [f for f in texts if f != signature] or [f for f in view.fields if f.type == "text"]
+    taken = {field.key for field in (*texts, signature, view.field(entity.parent or "")) if field}
     # A comment is read here and nowhere else, so it shows all but how to reach its author.
     rest = [field for field in view.fields if field.type not in ("email", "phone")]
     shown = [f for f in (shown_in(view, plan) if plan.fields else rest) if f.key not in taken]
     return [
-        _author(blueprint, view),
+        author,
         _body(view, texts),
         getter("cover", view, first_of(shown, "image")),
         *chip_slots(view, shown),
-    ], []
+    ], uses
 
 
-def _author(blueprint: Blueprint, view: EntityView) -> str | None:
-    named = blueprint.sign_in and not view.named.entity.anonymous
-    return f"author={{({view.row}) => {view.row}.created_by}}" if named else None
+def _signature(view: EntityView, *more_names: str) -> FieldView | None:
+    """The field in which a row says who wrote it."""
+    names = ("author", "author_name", "your_name", "nickname", *more_names)
+    texts = (f for f in view.fields if f.type in ("text", "reference") and f.name in names)
+    return next(texts, None)
+
+
+def _author(
+    blueprint: Blueprint, view: EntityView, signature: FieldView | None
+) -> tuple[str | None, list[Import]]:
+    row, sources, uses = view.row, [], []
+    if signature and signature.type == "text":
+        sources.append(f"signedAs({row}.{signature.name})")
+        uses.append(("signedAs", "@/components/views/chips"))
+    elif signature:
+        sources.append(f"{row}.{signature.name}")
+    if blueprint.sign_in and not view.named.entity.anonymous:
+        sources.append(f"{row}.created_by")
+    return (f"author={{({row}) => {' ?? '.join(sources)}}}" if sources else None), uses
 
 
 def _body(view: EntityView, fields: Sequence[FieldView]) -> Slot:

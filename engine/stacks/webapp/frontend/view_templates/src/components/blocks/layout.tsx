@@ -29,7 +29,7 @@ export function PlainPage({ title, children }: PageProps) {
 export function LandingPage({ title, children }: PageProps) {
   useDocumentTitle(title);
   return (
-    <div data-landing className="space-y-12 pb-10 sm:space-y-16">
+    <div data-landing className="flex flex-col gap-12 pb-10 sm:gap-16">
       {children}
     </div>
   );

@@ -52,7 +52,8 @@ export function ChartBlock({
       tones &&
       (tones[index] ? `oklch(0.68 0.15 ${HUES[tones[index]]})` : "var(--color-line-strong)"),
   }));
-  return <Chart title={title} data={groups} format={money ? asMoney : undefined} />;
+  const summed = !params?.measure || params.measure === "sum";
+  return <Chart summed={summed} title={title} data={groups} format={money ? asMoney : undefined} />;
 }
 
 function Failure({ title, error }: { title: string; error: Error }) {

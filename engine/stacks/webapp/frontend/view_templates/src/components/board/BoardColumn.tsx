@@ -33,7 +33,7 @@ export function BoardColumn(props: BoardColumnProps) {
       data-column={props.position}
       data-settled={props.settled || undefined}
       className={clsx(
-        "flex min-h-96 min-w-[min(18rem,78vw)] flex-1 basis-0 snap-start flex-col gap-2 rounded-2xl border p-2 transition",
+        "flex min-h-[clamp(24rem,100dvh-13rem,40rem)] min-w-[min(18rem,78vw)] flex-1 basis-0 snap-start flex-col gap-2 rounded-2xl border p-2 transition",
         "bg-[color-mix(in_oklab,oklch(var(--tone-ground)_var(--hue))_45%,var(--color-subtle))] text-[oklch(var(--tone-text)_var(--hue))]",
         props.roomy ? "sm:min-w-60" : "sm:min-w-44",
         state === "target" ? "border-current" : "border-current/10",

@@ -57,9 +57,12 @@ export const weekday = (day: Day) =>
 
 const clock = new Intl.DateTimeFormat(undefined, { hour: "numeric", minute: "2-digit" });
 
-/** "9 AM" and "9:30 AM", or "09:00" where the clock has 24 hours. */
+/** "9am" and "9:30am", or "09:00" where the clock has 24 hours. */
 export function timeOf(date: Date): string {
-  return clock.resolvedOptions().hour12
-    ? clock.format(date).replace(":00", "")
-    : clock.format(date);
+  const text = clock.format(date);
+  if (!clock.resolvedOptions().hour12) return text;
+  return text
+    .replace(":00", "")
+    .replace(/\s(?=[AP]M$)/i, "")
+    .toLowerCase();
 }

@@ -7,7 +7,7 @@ import { type Day, dateAt, daysBetween, longDay, timeOf } from "./days";
 import type { Bar, Box, Entry } from "./layout";
 
 export const LANE_REM = 1.625;
-export const HOUR_REM = 3.5;
+export const HOUR_REM = 3;
 export const remOf = (minutes: number) => `${(minutes / 60) * HOUR_REM}rem`;
 
 export interface CalendarState {
@@ -117,7 +117,7 @@ export function TimedBox({ box: { entry, from, to, lane, lanes }, day }: { box: 
     <Movable
       entry={entry}
       day={day}
-      className="overflow-hidden rounded-md border-l-3 border-current/60 px-1.5 py-1 text-xs ring-1 ring-surface"
+      className="overflow-hidden rounded-md border-l-3 border-current/60 px-1.5 py-0.75 text-xs ring-1 ring-surface"
       style={{
         top: remOf(from),
         height: `calc(${remOf(to - from)} - 2px)`,
@@ -130,10 +130,10 @@ export function TimedBox({ box: { entry, from, to, lane, lanes }, day }: { box: 
         row={entry.row}
         className={clsx(
           "font-semibold",
-          to - from > 60 && lanes < 3 ? "line-clamp-2" : "block truncate",
+          to - from >= 75 && lanes < 3 ? "line-clamp-2" : "block truncate",
         )}
       />
-      {to - from >= 45 && <time className="block truncate">{timesOf(entry)}</time>}
+      {to - from >= 50 && <time className="block truncate">{timesOf(entry)}</time>}
     </Movable>
   );
 }

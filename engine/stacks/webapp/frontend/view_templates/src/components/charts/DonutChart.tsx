@@ -7,15 +7,15 @@ import {
   readable,
 } from "./frame";
 
-export function DonutChart({ title, data, format = formatPlain }: ChartProps) {
+export function DonutChart({ title, data, format = formatPlain, summed = true }: ChartProps) {
   return (
     <ChartFrame title={title} data={data}>
-      {(points) => <Donut points={points} format={format} />}
+      {(points) => <Donut points={points} format={format} summed={summed} />}
     </ChartFrame>
   );
 }
 
-function Donut({ points, format }: { points: Point[]; format: Format }) {
+function Donut({ points, format, summed }: { points: Point[]; format: Format; summed: boolean }) {
   const sizes = points.map((point) => Math.max(point.value, 0));
   const shares = sizes.map((size) => (100 * size) / (sum(sizes) || 1));
   const gap = shares.includes(100) ? 0 : 0.8;
@@ -26,7 +26,7 @@ function Donut({ points, format }: { points: Point[]; format: Format }) {
   );
   return (
     <div className="flex flex-col items-center gap-6 @xs:flex-row">
-      <div className="relative size-40 shrink-0 @xs:size-36 @md:size-44">
+      <div className="relative size-40 shrink-0 @xs:size-36 @sm:size-44">
         <svg aria-hidden viewBox="0 0 40 40" className="-rotate-90">
           {shares.map((share, index) => (
             <circle
@@ -43,12 +43,14 @@ function Donut({ points, format }: { points: Point[]; format: Format }) {
             />
           ))}
         </svg>
-        <p className="absolute inset-7 flex flex-col justify-center text-center">
-          <span className="truncate text-lg font-semibold tracking-tight tabular-nums">
-            {format(sum(points.map((point) => point.value)))}
-          </span>{" "}
-          <span className="text-xs text-muted">in all</span>
-        </p>
+        {summed && (
+          <p className="absolute inset-7 flex flex-col justify-center text-center">
+            <span className="truncate text-lg font-semibold tracking-tight tabular-nums">
+              {format(sum(points.map((point) => point.value)))}
+            </span>{" "}
+            <span className="text-xs text-muted">in all</span>
+          </p>
+        )}
       </div>
       <ul className="w-full min-w-0 divide-y">
         {points.map(({ label, value }, index) => (

@@ -21,6 +21,8 @@ export interface ChartProps {
   /** Undefined while it loads. */
   data?: readonly Datum[];
   format?: Format;
+  /** False if the values, such as averages, make no total. */
+  summed?: boolean;
 }
 
 const plain = new Intl.NumberFormat(undefined, { maximumFractionDigits: 2 });

@@ -26,6 +26,7 @@ interface ChipProps<Value> {
 const CHIP = "inline-flex max-w-full items-center gap-1 rounded-md px-1.5 text-xs/5 font-medium";
 const MOST_PEOPLE = 3;
 const MOST_TAGS = 4;
+const HALF_YEAR_MS = 182 * 24 * 60 * 60_000;
 const SIGNS = new Map<string, LucideIcon>([
   ["bug", Bug],
   ["critical", ChevronsUp],
@@ -67,8 +68,9 @@ export function FlagChip({ label, value }: ChipProps<boolean>) {
 
 export function TagChips({ label, value }: ChipProps<RowRef[]>) {
   const tags = value ?? [];
+  if (tags.length === 0) return null;
   return (
-    <>
+    <span className="flex max-w-full flex-wrap items-center gap-1">
       {tags.slice(0, MOST_TAGS).map((tag) => (
         <span
           key={tag.id}
@@ -85,7 +87,7 @@ export function TagChips({ label, value }: ChipProps<RowRef[]>) {
       {tags.length > MOST_TAGS && (
         <span className="text-xs text-muted">+{tags.length - MOST_TAGS}</span>
       )}
-    </>
+    </span>
   );
 }
 
@@ -113,6 +115,12 @@ export function Face({
       {initials(person.label)}
     </span>
   );
+}
+
+/** Somebody who gave a name, and not an account. The same name always gets the same colour. */
+export function signedAs(name: string | null): RowRef | null {
+  if (!name) return null;
+  return { id: [...name].reduce((sum, char) => sum + char.charCodeAt(0), 0), label: name };
 }
 
 export function FaceChips({ label, value }: ChipProps<RowRef | RowRef[]>) {
@@ -192,7 +200,7 @@ export function DateChip({ label, value, deadline }: ChipProps<string> & { deadl
         {date.toLocaleString(undefined, {
           month: "short",
           day: "numeric",
-          year: date.getFullYear() === now.getFullYear() ? undefined : "numeric",
+          year: Math.abs(date.getTime() - now.getTime()) < HALF_YEAR_MS ? undefined : "numeric",
           ...(timed && { hour: "numeric", minute: "2-digit" }),
         })}
       </time>

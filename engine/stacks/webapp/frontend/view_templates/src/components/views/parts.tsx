@@ -54,14 +54,15 @@ export function Facts({ className, children }: { className?: string; children: R
   );
 }
 
-/** The start of a text, without Markdown's marks. */
+/** The first paragraph of a text, without Markdown's headings and marks. */
 export function Excerpt({ text, className }: { text?: string | null; className?: string }) {
   const plain = text
     ?.slice(0, 600)
     .replace(/!?\[([^\]]*)\]\([^)]*\)/g, "$1")
-    .replace(/^[ \t]*(#{1,6} |[-*+>] (\[[ x]\] )?|```.*)/gm, "")
+    .replace(/^[ \t]*(#{1,6} .*|([-*+>]|\d+\.) (\[[ x]\] )?|```.*)/gm, "")
     .replace(/(\*\*|\*|~~|`)(\S(?:.*?\S)?)\1/g, "$2")
-    .trim();
+    .trim()
+    .split(/\n\s*\n/)[0];
   if (!plain) return null;
   return (
     <p dir="auto" className={clsx("text-muted", className)}>
