@@ -38,7 +38,7 @@ _HOLLOW: dict[str, object] = {
     "text": "",
     "long_text": "",
 }
-_MOST_PLACES = 3
+_MOST_PLACES = 2
 
 Change = tuple[dict[str, str], list[str]]
 """The new text of some files, and the `path:name` of the definitions that differ."""
@@ -104,8 +104,10 @@ class Switchboard:
                 return {}, []
             texts[path] = patch[0]
             places += [f"{path}:{name}" for name in patch[1]]
+        # Helpers that are no longer needed also differ, but they say nothing of the part.
         own = {self._app.entity(split(part)[1]).singular for part in parts}
-        return texts, sorted(places, key=lambda p: not any(f"/{name}." in p for name in own))
+        telling = [p for p in places if any(f"/{name}." in p or f"_{name}_" in p for name in own)]
+        return texts, telling or places
 
 
 def _switched_off(app: NamedApp, texts: dict[str, str], part: str) -> Change:
