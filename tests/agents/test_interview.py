@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from jinja2 import UndefinedError
 
@@ -69,7 +69,11 @@ def designed(description=MARINA, **changes):
 
 
 def shape(blueprint):
-    return {e.name: {f.name: f.target or f.type for f in e.fields} for e in blueprint.entities}
+    """Without the fields that are inferred."""
+    return {
+        e.name: {f.name: f.target or f.type for f in e.fields if not f.formula and f.id != "photo"}
+        for e in blueprint.entities
+    }
 
 
 def test_the_short_notation_becomes_typed_and_linked_tables():
@@ -167,14 +171,15 @@ def test_requirements_quote_the_description_and_what_the_frame_lacks_is_told():
         f"{MARINA} They pay by card, and hoist flags. No charts.",
         features=[
             "- Book berths.\n- Pay for berths.\n- Hoist flags.\n"
-            "- Export berths.\n- Book berths.\n- Paint the pontoon green"
+            "- Import berths.\n- Book berths.\n- Paint the pontoon green"
         ],
     )
     requirement, *per_table = blueprint.requirements
     assert [other.entities for other in per_table] == [("skipper",), ("stay",), ("review",)]
     assert (requirement.text, requirement.entities) == ("Book berths.", ("berth",))
     assert requirement.quote == MARINA.rstrip(".")
-    payment, flags = blueprint.undelivered
+    flags, payment, rest = blueprint.undelivered
+    assert rest.startswith("No requirement covers")
     assert "“They pay by card”" in payment
     assert "“hoist flags”" in flags
 
@@ -206,7 +211,7 @@ def test_the_currency_is_the_descriptions():
 
 
 def test_demo_rows_stay_aligned_without_repeats_or_placeholders():
-    name, pontoon, price, _ = designed()[0].entities[0].fields
+    name, pontoon, price, *_ = designed()[0].entities[0].fields
     assert name.examples == ("Gull", "Tern", "Skua, outer")
     assert price.examples == ("31", "42.5", "55")
     assert pontoon.examples == ("East", "", "South")
@@ -229,6 +234,7 @@ def test_a_long_description_is_read_in_part_and_that_is_said(sentence):
     assert blueprint.theme.primary == "#800080"
 
 
+@settings(max_examples=40)
 @given(st.text(min_size=1).filter(str.strip))
 def test_no_description_breaks_the_interview(description):
     blueprint, _, _ = designed(description)

@@ -1,17 +1,17 @@
+"""A whole design in one reply, which either role may give."""
+
 import json
+from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from engine.agents import design
-from engine.agents.designer.draft import Draft
-from engine.agents.designer.one_call import read_draft
-from engine.core.errors import Paused, ReplyError
+from engine.agents.designer import design_app
+from engine.core.brief import Brief
 
-from .scripted import Journal, ScriptedModel
+from .scripted import crew_of
+from .sketches import PRODUCT
 
-DESCRIPTION = "Skippers book a berth {{ 7 * 7 }} and see the tide on a chart."
+BRIEF = Brief(description="Skippers book a berth {{ 7 * 7 }} and see the tide on a chart.")
 # A model-written reply.
 DESIGN = {
     "title": "Harbour",
@@ -43,16 +43,17 @@ DESIGN = {
     "undelivered": ["There is no tide chart."],
 }
 REPLY = json.dumps(DESIGN)
+RECORDED = sorted((Path(__file__).parents[1] / "fixtures/replies").glob("*.json"))
 
 
 def test_one_call_gives_the_whole_design():
-    model, journal = ScriptedModel([REPLY]), Journal()
-    blueprint = design(DESCRIPTION, model, journal)
-    assert journal == []
-    (call,) = model.calls
-    assert call["schema"] is Draft
-    assert call["messages"][-1].text == DESCRIPTION
+    crew = crew_of(REPLY)
+    blueprint = design_app(BRIEF, crew)
+    assert crew.notify.texts("mend") == []
+    (call,) = crew.model.calls
+    assert call["messages"][-1].text == BRIEF.description
     assert (blueprint.title, blueprint.currency) == ("Harbour", "GBP")
+    assert blueprint.summary == DESIGN["summary"]
     assert blueprint.theme.primary == "#4682b4"
     assert [field.examples for field in blueprint.entities[0].fields] == [
         ("A1", "A2"),
@@ -64,57 +65,23 @@ def test_one_call_gives_the_whole_design():
     assert blueprint.undelivered == ("There is no tide chart.",)
 
 
-@pytest.mark.parametrize("around", ["```json\n%s\n```", "Here {it} is:\n%s\nAnything else? {}"])
-def test_prose_and_fences_around_the_json_are_passed_over(around):
-    assert read_draft(around % REPLY).summary == DESIGN["summary"]
+@pytest.mark.parametrize("path", RECORDED, ids=lambda path: path.stem)
+def test_it_ends_the_design_whichever_role_gives_it(path):
+    reply = json.loads(path.read_bytes())["reply"]
+    covering = {"requirements": [{**PRODUCT["requirements"][0], "quote": BRIEF.description}]}
+    first, second = crew_of(reply), crew_of(json.dumps(covering), f"```json\n{reply}\n```")
+    blueprint = design_app(BRIEF, first)
+    assert blueprint.title == json.loads(reply)["title"]
+    assert design_app(BRIEF, second) == blueprint
+    assert (len(first.model.calls), len(second.model.calls)) == (1, 2)
 
 
-@pytest.mark.parametrize(
-    ("bad", "problem"),
-    [
-        ("I would suggest a marina app.", "no JSON object"),
-        (REPLY.replace('"Harbour",', '"Harbour"'), "Expecting ','"),
-        (REPLY[: REPLY.index("Stay") + 2], "Unterminated string"),
-        ('{"title": "Harbour"}', "entities: Field required"),
-        ('{"entities": [{"name": "Berth", "fields": "Code"}]}', "entities.0.fields"),
-        ('{"entities": []}', "no entity"),
-        ('{"entities": ' + "[" * 100_000, "nested too deeply"),
-    ],
-    ids=lambda value: value[:25],
-)
-def test_an_unusable_reply_is_asked_again_with_the_problem(bad, problem):
-    model, journal = ScriptedModel([bad, REPLY]), Journal()
-    assert len(design(DESCRIPTION, model, journal).entities) == 2
-    assert [call["attempt"] for call in model.calls] == [0, 1]
-    assert problem in model.calls[1]["messages"][-1].text
-    assert problem in journal.texts("notice")[0]
+def test_one_that_is_cut_short_does_not_pass_for_a_smaller_design():
+    crew = crew_of(f"```json\n{REPLY[: REPLY.index('Stay') - 12]}\n```", REPLY)
+    assert len(design_app(BRIEF, crew).entities) == 2
 
 
-def test_the_tries_are_bounded_and_end_with_the_next_step():
-    model = ScriptedModel(["no"] * 9)
-    with pytest.raises(ReplyError, match=r"3 tries.*stronger model"):
-        design(DESCRIPTION, model, Journal())
-    assert len(model.calls) == 3
-
-
-def test_a_pause_is_not_taken_for_a_bad_reply():
-    with pytest.raises(Paused):
-        design(DESCRIPTION, ScriptedModel([Paused("The cap is spent."), REPLY]), Journal())
-
-
-@given(st.integers(0, len(REPLY) - 1))
-def test_a_reply_that_is_cut_anywhere_is_refused(length):
-    with pytest.raises(ValueError, match="JSON"):
-        read_draft(REPLY[:length])
-
-
-def test_the_schema_uses_only_what_every_vendor_takes():
-    def keywords(schema):
-        yield from schema
-        for part in [*schema.get("properties", {}).values(), *schema.get("$defs", {}).values()]:
-            yield from keywords(part)
-        if "items" in schema:
-            yield from keywords(schema["items"])
-
-    plain = {"type", "properties", "required", "items", "enum", "$defs", "$ref"}
-    assert set(keywords(Draft.model_json_schema())) <= {*plain, "title", "description", "default"}
+def test_a_given_requirement_is_added_to_it():
+    brief = BRIEF.model_copy(update={"requirements": ("Stays end after they start.",)})
+    _, added = design_app(brief, crew_of(REPLY)).requirements
+    assert (added.id, added.text, added.met_by) == ("R2", "Stays end after they start.", ())

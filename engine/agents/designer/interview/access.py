@@ -6,11 +6,16 @@ up data unless the description allows for it.
 """
 
 import re
+from typing import Literal
 
 from ....stacks.webapp.blueprint import Access, Blueprint, Entity
 from ...wording import sentences, stems
 from . import grammars
 from .questions import Questions
+from .signs import is_enquiry, last_word
+
+Audience = Literal["public", "members", "internal", "personal"]
+"""`members` is for what the model calls internal, though it may as well be a community."""
 
 _SIGN_IN = r"(?:(?:log|sign)[ -]?(?:in|on|up)s?|accounts|authentication|auth|registration)"
 _NO_SIGN_IN = re.compile(
@@ -27,20 +32,38 @@ _NOT_FOR_EVERYONE = re.compile(
 def ask_sign_in(questions: Questions, description: str) -> bool:
     """Asked only if the description seems to decline it, and speaks of it nowhere else."""
     rest, declined = _NO_SIGN_IN.subn("", description)
-    if not declined or re.search(rf"\b{_SIGN_IN}\b", rest, re.IGNORECASE):
+    if not declined or asks_for_sign_in(rest):
         return True
     said = " ".join(filter(_NO_SIGN_IN.search, sentences(description)))[-300:]
     grammar = grammars.one_of(("Login.", "No login."))
     return questions.ask_by_example("accounts", [said], grammar, "Deciding on sign-in") == "Login."
 
 
-def with_access(blueprint: Blueprint, questions: Questions) -> Blueprint:
+def asks_for_sign_in(clause: str) -> bool:
+    return bool(re.search(rf"\b{_SIGN_IN}\b", clause, re.IGNORECASE))
+
+
+def ask_audience(blueprint: Blueprint, questions: Questions, *, on_show: bool) -> Audience:
+    """The model calls most sites internal, which a catalogue or a contact form overrules.
+
+    `on_show` says that it chose such a main screen.
+    """
+    if not blueprint.sign_in:
+        return "personal"
+    gist = questions.gist
+    offered: list[Audience] = ["internal", "personal"]
+    offered += [] if _NOT_FOR_EVERYONE.search(gist) else ["public"]
+    grammar = grammars.one_of(offered)
+    answer = questions.ask_by_example("audience", [gist], grammar, "Deciding who sees what")
+    if answer == "internal" and "public" in offered:
+        has_visitors = any(map(is_enquiry, blueprint.entities))
+        return "public" if on_show or has_visitors else "members"
+    return next((audience for audience in offered if audience == answer), "members")
+
+
+def with_access(blueprint: Blueprint, audience: Audience) -> Blueprint:
     if not blueprint.sign_in:
         return blueprint
-    gist = sentences(questions.description)[0][:300]
-    offered = ("internal", "personal", *([] if _NOT_FOR_EVERYONE.search(gist) else ["public"]))
-    grammar = grammars.one_of(offered)
-    audience = questions.ask_by_example("audience", [gist], grammar, "Deciding who sees what")
     if audience == "public":
         levels = _levels_on_a_public_site(blueprint.entities)
     else:
@@ -68,6 +91,6 @@ def _own_level(entity: Entity) -> Access:
     names = stems(" ".join(field.name for field in entity.fields))
     is_named = not names.isdisjoint({"name", "title"})
     is_dealing = "money" in types or not names.isdisjoint({"status", "quantity", "recipient"})
-    if is_dealing and not is_named and "reference" in types:
+    if is_dealing and not is_named and last_word(entity) != "listing" and "reference" in types:
         return "private"  # an order, a booking, an application
     return "members" if types & {"email", "phone"} else "public"

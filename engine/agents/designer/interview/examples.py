@@ -22,7 +22,7 @@ def with_examples(blueprint: Blueprint, questions: Questions) -> Blueprint:
     ranked = sorted((rank, table) for table, fs in enumerate(wanted) for rank in range(len(fs)))
     granted = [table for _, table in ranked[:_COLUMNS]]
     entities = [
-        _with_rows(entity, wanted[table][: granted.count(table)], questions)
+        with_rows(entity, wanted[table][: granted.count(table)], questions)
         for table, entity in enumerate(blueprint.entities)
     ]
     return blueprint.model_copy(update={"entities": tuple(entities)})
@@ -42,7 +42,7 @@ def _wanted(named: NamedEntity) -> list[Field]:
     return [label.field, *prices[:1], *unknown][:_COLUMNS_PER_TABLE]
 
 
-def _with_rows(entity: Entity, columns: list[Field], questions: Questions) -> Entity:
+def with_rows(entity: Entity, columns: list[Field], questions: Questions) -> Entity:
     rows = _ask_rows(entity, columns, questions) if len(columns) > 1 else []
     if columns and not rows:
         columns = columns[:1]

@@ -72,5 +72,11 @@ def one_of(answers: Iterable[str], lead: str = "") -> str:
     return f"root ::= {_literal(lead)} ({' | '.join(map(_literal, answers))})"
 
 
+def screen(kinds: Iterable[str]) -> str:
+    """`a calendar of dance lessons`"""
+    choice = " | ".join(map(_literal, kinds))
+    return f'root ::= "a " ({choice}) " of " noun (" " noun)?\nnoun ::= [a-zà-ÿ]{{3,16}}'
+
+
 def _literal(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)

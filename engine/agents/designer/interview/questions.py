@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ....llm import Message, Model
 from ...prompts import by_example, prompt
+from ...wording import sentences
 
 # Far above the usual answer. The grammars are what ends one.
 _MAX_TOKENS = 1200
@@ -16,6 +17,10 @@ class Questions:
 
     model: Model
     description: str
+
+    @property
+    def gist(self) -> str:
+        return sentences(self.description)[0][:300]
 
     def ask(self, template: str, grammar: str, purpose: str, /, **context: object) -> str:
         messages = [

@@ -3,39 +3,23 @@
 import re
 from collections.abc import Sequence
 
+from ....stacks.webapp.blueprint import Blueprint, Entity, Requirement
 from ... import wording
 from ...prompts import prompt
+from ...skimming import READABLE
 from ...wording import line, plural, roots, stem
+from ..coverage import Claim, uncovered
 from ..draft import DraftEntity, DraftRequirement
+from ..growing import changed
 from . import grammars
+from .access import asks_for_sign_in
+from .limits import QUOTE_LENGTH, limits_met, passes_a_limit
+from .looks import without_colour_wishes
 from .questions import Questions
 
-# A small model cannot be trusted to say what the frame lacks, so these words give it away.
-# They change only the report, never the design.
-_LIMITS = {
-    "There is no game to play, only records about it": r"game ?play|play(ing)? (\w+ ){0,3}games?"
-    r"|multiplayer|puzzle|arcade|(?<!board )(?<!video )game(?= app| site| website|$)",
-    "No money is moved; payments can only be recorded": r"pay|payments?|checkout|stripe|paypal",
-    "There are no charts or computed reports, only lists": r"charts?|graphs?|analytics|analysis"
-    r"|statistics|visuali[sz]\w+|dashboards?",
-    "Nothing is sent by email, text or push message": r"notif\w+|remind\w*|sms|alerts?"
-    r"|send\w* (\w+ ){0,2}(e-?mails?|newsletters?)",
-    "Files cannot be uploaded, imported or exported": r"upload\w*|download\w*|attachments?"
-    r"|(im|ex)port(s|ed|ing)?|pdf|csv",
-    "Records are shown in lists, not on a calendar, board or map": r"calendars?|kanban|gantt|maps?"
-    r"|timelines?|drag\w*",
-    "Nothing is worked out or written automatically": r"automatic\w*|generat\w+|calculat\w+"
-    r"|recommend\w*|predict\w*|translat\w+|ai|chatbot",
-    "Nothing updates live, and there is no audio or video player": r"real[- ]?time|chat"
-    r"|stream(s|ing)?|playback",
-    "No outside service is connected": r"integrat\w+|third[- ]party|oauth|sso|scrap(e|er|ing)",
-    "There are no roles beyond one admin and ordinary accounts": r"roles?|permissions?",
-    "It is a web app in FastAPI, React and SQLite, and no other stack": r"django|flask|rails"
-    r"|laravel|vue|angular|svelte|next\.?js|node\.?js|php|java|mongo\w*|mysql|postgres\w*"
-    r"|android|ios|flutter",
-}
 _ACCOUNTS = re.compile(r"\b(log|sign)[ -]?(in|up|out)|\bregist|\baccounts?\b", re.IGNORECASE)
-_QUOTE_LENGTH = 160
+_SIGNING_IN = "There is authentication: people register, and sign in."
+_STOCK = "Add, find, change and delete"
 
 
 def ask_wishes(
@@ -46,10 +30,10 @@ def ask_wishes(
     question = prompt("designer/small/features")
     reply = questions.ask_about_tables(grammar, "Listing the requirements", answer, question)
     clauses = wording.clauses(description)
-    requirements, undelivered = [], _limits_met(clauses)
+    requirements, undelivered = [], []
     for feature in dict.fromkeys(row.strip("-., ") for row in reply.splitlines()):
         quote, entities = _best_quote(feature, clauses), _tables_named(feature, tables)
-        # With no quote the model made it up, and one that passes a limit is told above.
+        # With no quote the model made it up, and one that passes a limit is told later.
         if not quote or passes_a_limit(feature):
             continue
         if entities or _ACCOUNTS.search(feature):
@@ -61,44 +45,60 @@ def ask_wishes(
     served = {name for requirement in requirements for name in requirement.entities}
     requirements += [
         DraftRequirement(
-            text=f"Add, find, change and delete {plural(table.name).lower()}.",
+            text=f"{_STOCK} {plural(table.name).lower()}.",
             quote=_best_quote(table.name, clauses),
             entities=(table.name,),
         )
         for table in tables
         if table.name not in served and stem(table.name) != "user"
     ]
-    if not any(requirement.quote for requirement in requirements):
-        undelivered.append("Anything else that goes beyond lists, forms and sign-in is not built.")
     return tuple(requirements), tuple(undelivered)
 
 
-def passes_a_limit(text: str) -> bool:
-    return bool(_limits_met([text]))
+def with_wishes_settled(app: Blueprint, description: str, lead: Entity | None) -> Blueprint:
+    """Once the design is whole, it is known which wishes it meets."""
+    clauses = wording.clauses(description)
+    needs = [n for n in app.requirements if _is_stock(n) or not passes_a_limit(n.text, app)]
+    if lead:
+        needs.insert(0, _about_the_view(lead, clauses))
+    asked = next(filter(asks_for_sign_in, clauses), "")
+    if app.sign_in and asked and not any(_ACCOUNTS.search(need.text) for need in needs):
+        needs.append(
+            Requirement(id="R1", text=_SIGNING_IN, quote=line(asked), met_by=("accounts",))
+        )
+    limits = limits_met(clauses, app)
+    # Its quotes are only guesses of plain code, so here a requirement's own words count.
+    said = [*(need.text for need in needs if not _is_stock(need)), *limits, *app.undelivered]
+    read = without_colour_wishes(description[:READABLE])
+    left = uncovered(read, [Claim(text, ()) for text in said])
+    rest = [line(f"No requirement covers {', '.join(f'“{part}”' for part in left)}.")]
+    return changed(
+        app,
+        requirements=[changed(need, id=f"R{number}") for number, need in enumerate(needs, 1)],
+        undelivered=(*app.undelivered, *limits, *(rest if left else ())),
+    )
 
 
-def _limits_met(clauses: Sequence[str]) -> list[str]:
-    met = []
-    for limit, cues in _LIMITS.items():
-        pattern = re.compile(rf"(?<!\bno )(?<!\bwithout )\b(?:{cues})\b", re.IGNORECASE)
-        if found := next(filter(None, map(pattern.search, clauses)), None):
-            met.append(f"{limit} (“{_around(found)}”).")
-    return met
+def _is_stock(need: Requirement) -> bool:
+    return need.text.startswith(_STOCK)
 
 
-def _around(found: re.Match[str]) -> str:
-    """The clause that holds the match or, if that is long, the words on either side of it."""
-    if len(found.string) <= _QUOTE_LENGTH:
-        return found.string
-    before = found.string[: found.start()].split(" ")[-6:]
-    after = found.string[found.end() :].split(" ")[:6]
-    return line(" ".join(before) + found[0] + " ".join(after), _QUOTE_LENGTH)
+def _about_the_view(entity: Entity, clauses: Sequence[str]) -> Requirement:
+    kind = entity.views[0].type
+    where = "a kanban board, each in its column" if kind == "board" else "a calendar, on their days"
+    return Requirement(
+        id="R1",
+        text=f"{entity.plural} are shown on {where}.",
+        quote=_best_quote(kind, clauses),
+        entities=(entity.id,),
+        met_by=(f"view:{entity.id}.{kind}",),
+    )
 
 
 def _best_quote(feature: str, clauses: Sequence[str]) -> str:
     """The shortest clause with the most of the feature's words, if it has half of them."""
     wanted = roots(feature)
-    short = [clause for clause in clauses if len(clause) <= _QUOTE_LENGTH]
+    short = [clause for clause in clauses if len(clause) <= QUOTE_LENGTH]
     best = max(short, key=lambda clause: (len(wanted & roots(clause)), -len(clause)), default="")
     return best if 2 * len(wanted & roots(best)) >= max(len(wanted), 1) else ""
 

@@ -33,6 +33,11 @@ def add_entities(work: Progress, sketch: Sketch) -> list[Table]:
     ids = {stem(table.sketch.plural): table.id for table in tables}
     ids |= {stem(table.sketch.name): table.id for table in tables} | {USER: USER}
     needs: dict[str, set[str]] = {table.id: set() for table in tables}
+    # In a cycle, a link to a parent is the last to be made optional.
+    for table in tables:
+        for said in table.lines.values():
+            if said.parent and (target := ids.get(stem(said.target))):
+                _may_require(needs, table.id, target)
     plurals: set[str] = set()
     entities = []
     for table in tables:
@@ -147,16 +152,21 @@ def _value(text: str, field: Field) -> str:
 def _unless_circular(
     work: Progress, table: Table, field: Field, needs: dict[str, set[str]]
 ) -> Field:
-    if not field.required or not field.target or field.target == USER:
+    if not field.required or not field.target or _may_require(needs, table.id, field.target):
         return field
+    where = f"“{field.name}” in {table.sketch.name}"
+    work.mends.append(f"Made {where} optional, or no first row could ever be added.")
+    return changed(field, required=False)
+
+
+def _may_require(needs: dict[str, set[str]], source: str, target: str) -> bool:
+    """If it may, that is noted in `needs`."""
     try:
-        TopologicalSorter({**needs, table.id: {*needs[table.id], field.target}}).prepare()
+        TopologicalSorter({**needs, source: {*needs[source], target}}).prepare()
     except CycleError:
-        where = f"“{field.name}” in {table.sketch.name}"
-        work.mends.append(f"Made {where} optional, or no first row could ever be added.")
-        return changed(field, required=False)
-    needs[table.id].add(field.target)
-    return field
+        return False
+    needs[source].add(target)
+    return True
 
 
 def _needs_accounts(

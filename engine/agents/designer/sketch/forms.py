@@ -15,6 +15,12 @@ def _joined(value: object) -> object:
 Listed = Annotated[Text, BeforeValidator(_joined)]
 """A list, or its items with commas between them."""
 
+_Said = Annotated[str, BeforeValidator(lambda value: str(_joined(value)))]
+"""Whatever it is, it can be shown in a finding."""
+_SaidList = Annotated[
+    tuple[_Said, ...], BeforeValidator(lambda v: v if isinstance(v, list) else [v] if v else [])
+]
+
 
 class _Part(Loose):
     # A misspelt key may be the one that guards something.
@@ -112,16 +118,16 @@ class Sketch(Loose):
     summary: Text = ""
     sign_in: bool = True
     currency: Text = ""
-    theme: dict[str, Text] = Field(default_factory=dict)
+    theme: dict[str, _Said] = Field(default_factory=dict)
     roles: object = None
-    services: Texts = ()
+    services: _SaidList = ()
     entities: tuple[object, ...]
     actions: tuple[object, ...] = ()
     reports: tuple[object, ...] = ()
     rules: tuple[object, ...] = ()
     pages: tuple[object, ...] = ()
-    met_by: dict[str, Texts | None] = Field(default_factory=dict)
-    undelivered: Texts = ()
+    met_by: dict[str, _SaidList] = Field(default_factory=dict)
+    undelivered: _SaidList = ()
 
 
 def name_of(part: object) -> str:

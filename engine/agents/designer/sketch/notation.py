@@ -1,4 +1,4 @@
-"""Reads the short lines of a sketch. Each reader raises a `ValueError` that shows the right form."""
+"""Reads the short lines of a sketch. A `ValueError` shows the right form."""
 
 import re
 from collections.abc import Callable
@@ -58,6 +58,8 @@ def read_field(text: object) -> FieldLine:
             raise ValueError("a computed field cannot be secret")
         return FieldLine(name, known_type(computed[1]) or "number", {}, formula=computed[2])
     if "|" in head:
+        if flagged := re.fullmatch(r"(.*\|.+?) (required|set_by .+|default .+)", head):
+            head, said = flagged[1], [flagged[2], *said]
         listed = re.sub(r"^(?:choice|enum)\s*\((.*)\)$|^choice:? ", r"\1", head)
         return FieldLine(name, "choice", _options(said), choices=_alternatives(listed))
     word, _, target = head.partition(" ")
@@ -81,7 +83,8 @@ def read_move(text: str) -> MoveLine:
     sides = re.split(_ARROW, ends)
     if len(sides) != 2:
         raise ValueError('a move is written "From > To: Button, by WHO"')
-    return MoveLine(*map(_alternatives, sides), button.strip(), by[0] if by else None)
+    sources, targets = map(_alternatives, sides)
+    return MoveLine(sources, targets, button.strip(), by[0] if by else None)
 
 
 def read_view(text: str) -> ViewLine:

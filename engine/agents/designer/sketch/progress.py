@@ -88,9 +88,10 @@ def find(name: str, parts: Iterable[Named]) -> Named | None:
     """By its name or id; failing that, in the other grammatical number."""
     listed = list(parts)
     for same in (folded, stem, lambda text: snake(text, "x")):
+        wanted = same(name.strip())
         for part in listed:
             spellings = (part.name, part.id, part.plural if isinstance(part, Entity) else part.id)
-            if same(name.strip()) in map(same, spellings):
+            if wanted in map(same, spellings):
                 return part
     return None
 
