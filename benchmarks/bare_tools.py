@@ -91,6 +91,7 @@ def replay(log: Sequence[Ran | Visit], project: Path, env: dict[str, str]) -> No
         start = next(ran for ran in log if isinstance(ran, Ran) and ran.background)
         with serving(start.command, project, env) as origin:
             browse([visit for visit in log if isinstance(visit, Visit)], origin, env)
+        run("journey")
         for other in others:
             other.result()
 

@@ -55,9 +55,11 @@ def line_of(tree, path, text):
 
 
 class Checked:
-    def __init__(self, tree, settings):
+    def __init__(self, tree, settings, *, test=True):
         self.events = []
-        self.evidence = check_tree(tree, settings=settings, notify=self._note, cancel=CancelToken())
+        self.evidence = check_tree(
+            tree, settings=settings, notify=self._note, cancel=CancelToken(), test=test
+        )
         self.report = self.evidence.report
         self.checks = {check.name: check for check in self.report.checks}
 
@@ -76,6 +78,9 @@ class Checked:
 
     def said(self, name):
         return "\n".join(str(finding) for finding in self.checks[name].findings)
+
+    def about(self, name, path):
+        return "\n".join(f.message for f in self.checks[name].findings if f.path == path)
 
     def places(self, name):
         return [(finding.path, finding.line) for finding in self.checks[name].findings]

@@ -1,6 +1,7 @@
 """Whole runs in the real sandbox. Each check is shown to pass, and to fail on a seeded fault."""
 
 import json
+import re
 import socket
 import struct
 import threading
@@ -12,7 +13,7 @@ from engine.core.errors import Cancelled
 from engine.core.report import Check
 from engine.core.tree import File
 from engine.stacks.webapp.blueprint import Blueprint
-from engine.stacks.webapp.checks import STEPS
+from engine.stacks.webapp.checks import DEMO_PATH, STEPS
 from engine.stacks.webapp.frame import render
 from engine.verify import Ran, Visit, check_tree
 
@@ -20,9 +21,11 @@ from .conftest import NOTES, Checked, appended, edited, frame, line_of, script
 
 ALL = " ".join(step.name for step in STEPS)
 AFTER_INSTALL = ALL.removeprefix("install")
-LIVE = "pages form api"
+BROWSING = "pages accessibility markup form"
+LIVE = f"{BROWSING} api access inputs"
+UNTESTED = "tests journey"
 RULES = "app/backend/server/custom/rules.py"
-BASE = "app/backend/server/models/base.py"
+NOTE = "app/backend/server/models/note.py"
 MAIN = "app/frontend/src/main.tsx"
 REQUIREMENTS = "app/backend/requirements.txt"
 
@@ -44,7 +47,7 @@ def on_page(tree, component, statement):
 
 
 def test_a_sound_app_runs(settings):
-    checked = Checked(frame("job-board.json"), settings).expect()
+    checked = Checked(quick(frame("job-board.json")), settings).expect()
     assert list(checked.checks) == ALL.split()
     assert checked.report.verdict == "runs"
     assert [(need.status, need.quote) for need in checked.report.requirements] == [
@@ -60,16 +63,17 @@ def test_a_sound_app_runs(settings):
 
     log = checked.evidence.commands
     assert log[0].command == checked.report.commands.setup
-    assert [r.command for r in log if isinstance(r, Ran) and r.background] == ["scripts/start"]
+    assert {r.command for r in log if isinstance(r, Ran) and r.background} == {"scripts/start"}
     opened = {visit.path for visit in log if isinstance(visit, Visit)}
     assert {"/", "/login", "/register", "/account", "/companies", "/applications/new"} <= opened
 
     announced = [Check.model_validate(data) for kind, _, data in checked.events if kind == "check"]
     assert sorted(announced, key=lambda c: ALL.index(c.name)) == list(checked.report.checks)
     activities = {text for kind, text, _ in checked.events if kind == "activity"}
-    assert activities == {step.activity for step in STEPS}
+    assert activities >= {step.activity for step in STEPS}
 
 
+@pytest.mark.full
 def test_faults_in_an_app_that_starts(settings):
     tree = with_tests(frame(), "def test_sum():\n    assert 1 + 1 == 3\n")
     tree = appended(tree, RULES, '\n\ncount: int = "three"\n')
@@ -82,24 +86,28 @@ def test_faults_in_an_app_that_starts(settings):
         RULES,
         "\n\ndef before_save(context, row):\n    row.stars = None\n",
     )
-    checked = Checked(tree, settings).expect(failed=f"types tests {LIVE}")
+    tree["tests/test_journey.py"] = File(b"def test_journey():\n    assert 1 + 1 == 3\n")
+    checked = Checked(tree, settings).expect(failed="types tests pages form api journey")
     assert checked.report.verdict == "failed"
     assert {(path, line_of(tree, path, "three")) for path in (RULES, MAIN)} <= {
         *checked.places("types")
     }
     assert checked.places("tests") == [("app/backend/tests/test_own.py", 2)]
-    assert "/account: Console error: oops" in checked.said("pages")
+    assert checked.places("journey") == [("tests/test_journey.py", 2)]
+    assert re.search("/account, as .*: Console error: oops", checked.said("pages"))
     assert "/register, signed out: GET /api/lost answered 404" in checked.said("pages")
     assert "/edit: It shows “Page not found”" in checked.said("pages")
-    assert "app.sqlite3, stars is None where 3 was saved" in checked.said("form")
+    assert "app.sqlite3, stars is None where" in checked.said("form")
     assert "Note: After it was added, stars is None" in checked.said("api")
 
 
+@pytest.mark.full
 def test_a_broken_build_and_no_tests_and_an_edited_setup(settings):
     tree = with_tests(frame(), "import pytest\n\n\n@pytest.mark.skip\ndef test_later(): ...\n")
     tree = appended(tree, MAIN, "const = ;\n")
     tree = appended(tree, "scripts/setup", "echo routes: $(tail -n +2 /proc/net/route | wc -l)\n")
-    checked = Checked(tree, settings).expect(failed="types build tests", skipped=f"start {LIVE}")
+    checked = Checked(tree, settings)
+    checked.expect(failed="types build tests", skipped=f"start {LIVE} journey")
     assert checked.checks["install"].log.endswith("routes: 0")
     assert checked.places("build") == [(MAIN, line_of(tree, MAIN, "const = ;"))]
     assert "ran no tests" in checked.said("tests")
@@ -110,7 +118,8 @@ def test_a_crash_at_start_and_a_broken_blueprint(settings):
     tree = appended(quick(frame()), RULES, '\n\nraise RuntimeError("not today")\n')
     tree["design/blueprint.json"] = File(b"{")
     tree["scripts/test"] = script("echo all passed")
-    checked = Checked(tree, settings).expect(failed="blueprint tests start", skipped=LIVE)
+    checked = Checked(tree, settings)
+    checked.expect(failed="blueprint tests start", skipped=f"{LIVE} journey")
     assert "not valid JSON" in checked.said("blueprint")
     assert "ran no tests" in checked.said("tests")
     assert checked.said("start") == (
@@ -118,16 +127,17 @@ def test_a_crash_at_start_and_a_broken_blueprint(settings):
     )
 
 
+@pytest.mark.full
 def test_with_no_browser_the_rest_is_still_checked(settings, tmp_path):
     broken = tmp_path / "chromium"
     broken.write_text("#!/bin/sh\necho 'libnss3.so is missing' >&2; exit 1\n")
     broken.chmod(0o755)
-    tree = edited(quick(frame()), BASE, "user.is_admin or user.id == self.created_by_id", "True")
-    checked = Checked(tree, settings.model_copy(update={"chromium": broken}))
-    checked.expect(failed="api", skipped="pages form")
+    tree = edited(frame(), NOTE, "user.is_admin or self.created_by_id == user.id", "True")
+    checked = Checked(tree, settings.model_copy(update={"chromium": broken}), test=False)
+    checked.expect(failed="access", skipped=f"{BROWSING} {UNTESTED}")
     assert "libnss3.so is missing" in checked.said("pages")
     assert "REPOWRIGHT_CHROMIUM" in checked.said("form")
-    assert "by another user answered 200, not 404" in checked.said("api")
+    assert "By another user: DELETE /api/notes/" in checked.said("access")
 
 
 def test_a_version_that_does_not_exist(settings):
@@ -162,7 +172,8 @@ def test_with_no_sandbox_nothing_is_run(settings):
 
 
 def test_an_empty_tree_fails(settings):
-    Checked({}, settings).expect(failed="blueprint install", skipped=AFTER_INSTALL)
+    skipped = AFTER_INSTALL.replace("journey", "")
+    Checked({}, settings).expect(failed="blueprint install", skipped=skipped)
 
 
 def cancel_during(activity, settings):
@@ -190,6 +201,36 @@ def test_a_cancel_in_any_check(settings, activity):
     cancel_during(activity, settings)
 
 
+STRICT_RULE = """
+
+def before_save(context, row):
+    from server import errors, models
+
+    if isinstance(row, models.Note):
+        if row.title.startswith("Check"):
+            raise errors.InvalidValue("title", "That is no title.")
+        row.stars = 5
+"""
+
+
+@pytest.mark.full
+def test_a_rule_may_refuse_and_change_made_up_values(settings):
+    checked = Checked(appended(frame(), RULES, STRICT_RULE), settings, test=False)
+    checked.expect(skipped=UNTESTED)
+    assert "Note: added and deleted" in checked.checks["api"].log
+    assert "a change was refused, as it may be" in checked.checks["api"].log
+    assert "Found row" in checked.checks["form"].log
+    assert checked.report.notes == ()
+
+
+@pytest.mark.full
+def test_demo_data_that_cannot_be_loaded_is_named(settings):
+    tree = {**frame(), DEMO_PATH: File(b'{"notes": [{"id": 1, "title": null}]}')}
+    checked = Checked(tree, settings, test=False)
+    checked.expect(failed="start", skipped=f"{LIVE} {UNTESTED}")
+    assert "NOT NULL constraint failed: notes.title" in checked.about("start", DEMO_PATH)
+
+
 @pytest.mark.full
 def test_awkward_names_run(settings):
     Checked(frame("awkward.json"), settings).expect()
@@ -207,9 +248,9 @@ def test_an_app_with_no_sign_in_no_text_and_no_demo_data_runs(settings):
 @pytest.mark.full
 def test_a_crash_in_a_route_is_traced_to_its_line(settings):
     source = "\n\ndef before_delete(context, row):\n    raise KeyError(row.id > 0)\n"
-    tree = appended(quick(frame()), RULES, source)
-    checked = Checked(tree, settings).expect(failed="api")
-    assert "answered 500, not 204" in checked.said("api")
+    checked = Checked(tree := appended(frame(), RULES, source), settings, test=False)
+    checked.expect(failed="api access inputs", skipped=UNTESTED)
+    assert "answered 500. KeyError: True" in checked.said("api")
     assert (RULES, line_of(tree, RULES, "raise KeyError")) in checked.places("api")
 
 
@@ -218,7 +259,8 @@ def test_rows_that_miss_the_database_file_and_input_that_is_not_checked(settings
     elsewhere = "set -eu\nexport DATABASE_URL=sqlite:////tmp/elsewhere.db"
     tree = edited(quick(frame()), "scripts/start", "set -eu", elsewhere)
     tree = edited(tree, "app/backend/server/schemas/note.py", "title: valid.Text", "title: str")
-    checked = Checked(tree, settings).expect(failed="form api")
+    checked = Checked(tree, settings, test=False)
+    assert checked.checks["form"].status == checked.checks["api"].status == "failed"
     assert "could not be read from app/database/app.sqlite3" in checked.said("form")
     assert "with a bad title answered 201, not 422" in checked.said("api")
 
@@ -226,9 +268,9 @@ def test_rows_that_miss_the_database_file_and_input_that_is_not_checked(settings
 @pytest.mark.full
 def test_an_app_that_ignores_port_and_tests_that_hang(settings):
     tree = edited(frame(), "scripts/start", "set -eu", "set -eu\nunset PORT")
-    tree["scripts/test"] = script("sleep 200")
+    tree["scripts/test"] = script('[ "$SUITE" = backend ] && sleep 200')
     checked = Checked(tree, settings.model_copy(update={"command_timeout": 30}))
-    checked.expect(failed="tests start", skipped=LIVE)
+    checked.expect(failed="tests start journey", skipped=LIVE)
     assert "nothing listens on the port that PORT names" in checked.said("start")
     assert "REPOWRIGHT_COMMAND_TIMEOUT" in checked.said("tests")
 
@@ -236,7 +278,7 @@ def test_an_app_that_ignores_port_and_tests_that_hang(settings):
 @pytest.mark.full
 def test_a_page_that_freezes_the_browser(settings):
     tree = on_page(quick(frame()), "AccountPage", "while (location.pathname);")
-    checked = Checked(tree, settings.model_copy(update={"command_timeout": 90}))
+    checked = Checked(tree, settings.model_copy(update={"command_timeout": 60}), test=False)
     assert checked.checks["pages"].status == "failed"
     assert checked.checks["api"].status == "passed"
 
@@ -246,5 +288,6 @@ def test_a_blueprint_that_promises_more_than_the_app_has(settings):
     promised = NOTES.model_dump(mode="json")
     promised["entities"].append({**promised["entities"][0], "id": "t", "name": "T", "plural": "Ts"})
     tree = {**quick(frame()), "design/blueprint.json": File(json.dumps(promised).encode())}
-    checked = Checked(tree, settings).expect(failed="pages api")
+    checked = Checked(tree, settings, test=False)
+    assert {checked.checks[name].status for name in ("pages", "api", "access")} == {"failed"}
     assert "T: POST /api/ts answered" in checked.said("api")

@@ -43,6 +43,26 @@ def test_findings_point_into_the_project(output, found):
     assert [str(finding) for finding in findings_in(output, TREE)] == found
 
 
+FEATURE = "app/backend/server/features/pay.py"
+
+
+@pytest.mark.parametrize(
+    ("frames", "error", "found"),
+    [
+        ([FEATURE, MODULE], "KeyError: 1", f"{FEATURE}:1: KeyError: 1"),
+        ([MODULE], "ValidationError: 1 error\ntotal\n  Field required", "total\n  Field required"),
+        ([MODULE], "ImportError: no 'pay' in 'server.features.pay'", f"{FEATURE}: ImportError"),
+    ],
+    ids=["called the frame", "several lines", "lacks its function"],
+)
+def test_a_crash_is_put_down_to_the_feature_and_told_in_full(frames, error, found):
+    lines = "".join(f'  File "/project/{path}", line 1, in f\n' for path in frames)
+    output = f"Traceback (most recent call last):\n{lines}{error}\nINFO: later\n"
+    (finding,) = findings_in(output, {**TREE, FEATURE: File(b"")})
+    assert found in str(finding)
+    assert "later" not in finding.message
+
+
 def test_long_output_keeps_its_last_whole_lines():
     assert ending("first line\nsecond line\nlast", 20) == "…\nsecond line\nlast"
 

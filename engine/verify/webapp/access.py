@@ -37,9 +37,9 @@ def check_access(trial: Trial, live: Live) -> None:
             live.notes.append(f"Access to {entity.entity.plural} was partly checked: {untried}.")
     check_sight(trial, cast, faults)
     check_actions(trial, cast, faults)
-    check_own_routes(trial, cast, faults)
     if live.app.blueprint.sign_in:
         check_accounts(trial, cast, faults)
+    check_own_routes(trial, cast, faults)  # Last, as nothing says what they may undo.
     faults.conclude()
 
 

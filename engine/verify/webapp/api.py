@@ -176,9 +176,9 @@ class _Round:
             if not self._ruled:
                 raise
             self._log(f"a rule changed a value. {change.findings[0].message}")
-        if not any(
-            other["id"] == self._row_id for other in rows.listed(live, live.admin, entity, 5)
-        ):
+        # A rule may have added any number of newer rows.
+        newest = rows.listed(live, live.admin, entity, rows.PAGE_SIZE if self._ruled else 5)
+        if len(newest) < rows.PAGE_SIZE and all(other["id"] != self._row_id for other in newest):
             raise Failed(f"{when}, the row is not in GET {address(entity)}.")
         return {key: row.get(key) for key in values}
 

@@ -13,8 +13,9 @@ from ..findings import ending
 from ..trial import Failed, Trial
 from . import rows
 from .live import NOBODY, PASSWORD, Account, Live, Row
+from .server import ORIGIN
 from .tab import Tab, open_tab
-from .tour import SUBMIT, liveliness
+from .tour import SUBMIT, liveliness, pattern_of
 from .values import FILES, require_values
 
 _READ_ROW = """\
@@ -37,7 +38,7 @@ _STORED_AS_TYPED = (
     "boolean",
 )
 _MOST_FORMS = 3
-_MOST_TRIES = 4
+_MOST_TRIES = 6
 
 
 def check_form(trial: Trial, live: Live, browser: Browser) -> None:
@@ -75,9 +76,9 @@ def _add_row(trial: Trial, live: Live, tab: Tab, entity: NamedEntity) -> None:
         tab.refusals = [] if may_refuse else None
         try:
             _submit(tab, f"The form at /{entity.slug}/new did not lead on to the new row's page.")
-        except Failed:
+        except Failed as failure:
             if not tab.refusals:
-                raise
+                raise _on_page(live, tab.page.url, failure) from None
             refusal = tab.refusals[0]
             tab.reset()
         else:
@@ -85,6 +86,13 @@ def _add_row(trial: Trial, live: Live, tab: Tab, entity: NamedEntity) -> None:
         finally:
             tab.refusals = None
     raise rows.Refused(refusal)
+
+
+def _on_page(live: Live, url: str, failure: Failed) -> Failed:
+    """The new row's page may be a custom one."""
+    path = pattern_of(url.removeprefix(ORIGIN))
+    file = next((p.file for p in live.app.pages if p.page.custom and p.page.path == path), None)
+    return Failed(*(f.model_copy(update={"path": f.path or file}) for f in failure.findings))
 
 
 def _find_row(
@@ -105,10 +113,8 @@ def _find_row(
         require_values(entity, stored, kept, f"In {DATABASE_PATH}")
         require_values(entity, reply.json(), typed, f"In {reply.request}")
         for key in values.keys() - typed.keys():
-            if (
-                live.call(NOBODY, "GET", str(reply.json().get(key) or "/api/uploads")).body
-                != rows.PNG
-            ):
+            kept_at = reply.json().get(key)
+            if not kept_at or live.call(NOBODY, "GET", str(kept_at)).body != rows.PNG:
                 raise Failed(f"In {reply.request}, {key} is not the file that was chosen.")
     except Failed as change:
         if not live.has_rule(entity):

@@ -70,7 +70,9 @@ class Judge:
         hidden = self.hidden(user, entity, values)
         if not granted:
             return (401,) if not user.token else (403, 422) if hidden else (403,)
-        return (422, 403, 401) if hidden else ()
+        # A stranger has no account to stand for `me`.
+        needs_me = any(f.target and f.default and f.required for f in entity.entity.fields)
+        return (422, 403, 401) if hidden or (needs_me and not user.token) else ()
 
     def hidden(self, user: Account, entity: NamedEntity, values: Row) -> set[str]:
         """The keys that refer to something which this account cannot read."""

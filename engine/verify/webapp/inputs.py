@@ -82,7 +82,8 @@ class _Run:
         ids = {USER: [account.id for account in (*self.live.demo_accounts, user) if account.token]}
         for entity in self.live.app.entities:
             with self.faults.noting():
-                found = [row["id"] for row in rows.listed(self.live, user, entity, 40)]
+                page = self.live.call(user, "GET", f"{rows.address(entity)}?page_size=40")
+                found = [row["id"] for row in rows.rows_in(page)] if page.ok else []
                 ids[entity.entity.id] = list(dict.fromkeys(found[-2:] + found[:_ROWS_TRIED]))
         return Requests(self.live, self.chance, ids)
 

@@ -68,7 +68,9 @@ class Server:
 
     def __init__(self, trial: Trial, port: int, env: Mapping[str, str]) -> None:
         self._trial, self._port = trial, port
-        self.process = trial.spawn(COMMANDS.start, env={"PORT": str(port), **env})
+        # Whatever .env says: made-up input must never reach a real service.
+        env = {"PORT": str(port), "FAKE_SERVICES": "true", **env}
+        self.process = trial.spawn(COMMANDS.start, env=env)
         self._connection = HTTPConnection("127.0.0.1", port)
         # With its socket given, the connection never dials the host's own loopback.
         self._connection.auto_open = 0

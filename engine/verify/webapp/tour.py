@@ -80,6 +80,8 @@ def plan(live: Live, faults: Faults) -> Tour:
     # A page of the blueprint's takes the place of a standard one at its path.
     taken = {page.page.path for page in app.pages}
     tour.stops = [stop for stop in standard if pattern_of(stop.path) not in taken]
+    if any(named.page.path == "/" and "anyone" not in named.page.access for named in app.pages):
+        tour.stops += [stop for stop in standard if stop.kind == "signed out: home"]
     for page in app.pages:
         with faults.noting(page.page.title):
             tour.stops += _page_stops(live, tour, page, viewers)
