@@ -2,17 +2,20 @@ import html
 import json
 import re
 from itertools import product
+from typing import get_args
 
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+from engine.agents.prompts import prompt
 from engine.stacks.webapp.blueprint import Blueprint, Theme
 from engine.stacks.webapp.frontend import source
 from engine.stacks.webapp.frontend.looks import DEFAULT_ICON, icon_for, tones_for
 from engine.stacks.webapp.frontend.palette import contrast, make_palette
 from engine.stacks.webapp.frontend.render import render_frontend
 from engine.stacks.webapp.names import name_app
+from tests.apps import blueprint_of
 from tests.conftest import FIXTURES
 
 colours = st.integers(0, 0xFFFFFF).map("#{:06x}".format)
@@ -99,6 +102,12 @@ def test_icons_follow_the_last_known_word():
     assert icon_for("客户") == icon_for("Catapult") == DEFAULT_ICON
 
 
+def test_an_icon_is_taken_by_name_only_if_it_exists():
+    assert icon_for("Job", "shopping-cart") == "ShoppingCart"
+    assert icon_for("Job", "building-2") == "Building2"
+    assert icon_for("Job", "no-such-icon") == icon_for("Job", "icon") == icon_for("Job")
+
+
 def test_only_a_choice_that_means_it_is_green_or_red():
     tones = dict(tones_for(["Paid", "Not paid", "Cancelled", "Draft"]))
     assert tones == {"Paid": "green", "Not paid": "blue", "Cancelled": "red", "Draft": "violet"}
@@ -112,6 +121,7 @@ def test_each_entity_gets_named_pages():
         "JobsPage.tsx",
         "JobDetailPage.tsx",
         "JobForm.tsx",
+        "JobList.tsx",
         "JobTable.tsx",
     }
     assert 'name="closes_on" label="Closes on" />' in files["src/features/jobs/JobForm.tsx"]
@@ -143,3 +153,58 @@ def test_the_lock_has_the_native_binaries_for_macs_and_arm():
     assert tools
     for tool, platform in product(tools, ["darwin-arm64", "darwin-x64", "linux-arm64"]):
         assert any(name.startswith(tool + platform) for name in locked), (tool, platform)
+
+
+SHOP, TRACKER = "blueprints/shop.json", "blueprints/tracker.json"
+
+
+def test_an_app_ships_only_the_components_that_it_uses():
+    def parts(fixture):
+        return {path.rsplit("/")[-1].split(".")[0] for path in rendered(fixture)}
+
+    extras = {"uploads", "MarkdownField", "ActionButton", "TopBar", "UsersPage", "OutboxPage"}
+    extras |= {"ProductLayout", "ArticleLayout", "MoveButtons", "actions", "kit"}
+    assert extras <= parts(SHOP)
+    assert not extras & parts("job-board.json")
+    assert "HomePage" in parts(TRACKER) - parts(SHOP)
+
+
+def test_a_secret_is_nowhere_and_a_computed_field_is_in_no_form():
+    files = rendered(SHOP)
+    products = {path: text for path, text in files.items() if "/products/" in path}
+    assert not [path for path, text in products.items() if "cost" in text.lower()]
+    assert "rating" in files["src/features/products/ProductDetailPage.tsx"]
+    assert "rating" not in files["src/features/products/ProductForm.tsx"]
+
+
+def test_a_rows_page_shows_related_rows_in_their_own_view_and_comments_last():
+    page = rendered(TRACKER)["src/features/projects/ProjectDetailPage.tsx"]
+    assert re.findall(r"view=\{(\w+)\}", page) == ["IssueBoard"]
+    page = rendered(SHOP, pages=[], requirements=[])["src/features/products/ProductDetailPage.tsx"]
+    views = ["CartItemRows", "OrderLineRows", "ReviewComments"]
+    assert re.findall(r"view=\{(\w+)\}", page) == views
+
+
+def test_pages_lead_the_navigation_and_replace_a_list_without_doubling_its_link():
+    pages = [{"id": "shop", "title": "Shop", "path": "/products", "custom": "Sells."}]
+    files = rendered(SHOP, pages=pages, requirements=[])
+    links = re.findall(r'path: "(.*?)", title: "(.*?)"', files["src/navigation.ts"])
+    assert links[:3] == [("/", "Home"), ("/products", "Shop"), ("/orders", "Orders")]
+    router = files["src/router.tsx"]
+    assert router.index("<ShopScreen />") < router.index("...productRoutes")
+
+
+def test_each_tone_has_a_style_of_its_own():
+    tones = get_args(Theme.model_fields["tone"].annotation)
+    assert len({rendered(theme={"tone": tone})["src/theme.css"] for tone in tones}) == len(tones)
+
+
+def test_the_guide_names_only_what_the_kit_exports():
+    guide = prompt("team/guides/frontend", app=name_app(blueprint_of("shop")))
+    files = rendered(SHOP)
+    named = re.findall(r"<([A-Z]\w+)|\b(use[A-Z]\w+|format[A-Z]\w+|\w+Api|[A-Z_]+_CHOICES)", guide)
+    names = {name for pair in named for name in pair} - {""}
+    assert {"Dialog", "useList", "cartItemsApi", "ORDER_STATUS_CHOICES"} <= names
+    assert names <= set(re.findall(r"\w+", files["src/kit.ts"]))
+    assert "actions.checkout({address: string}) → {order: Order}" in guide
+    assert "cost" not in guide

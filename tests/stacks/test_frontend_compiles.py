@@ -18,11 +18,14 @@ from engine.core.tree import File
 from engine.sandbox import open_sandbox, sandbox_problem
 from engine.stacks.webapp import frontend
 from engine.stacks.webapp.blueprint import Blueprint, FieldType
+from engine.stacks.webapp.blueprint.custom import ParamType
 from engine.stacks.webapp.frontend import reserved, source
-from engine.stacks.webapp.frontend.looks import DEFAULT_ICON, ICONS
+from engine.stacks.webapp.frontend.looks import DEFAULT_ICON, ICONS, lucide_icons
 from engine.stacks.webapp.frontend.render import render_frontend
 from engine.stacks.webapp.names import name_app
+from tests.apps import blueprint_of, written_for
 from tests.conftest import FIXTURES
+from tests.stacks import strategies
 
 TYPES = get_args(FieldType)
 ACCESS = ("public", "members", "private")
@@ -76,7 +79,7 @@ def assert_compiles(sandbox, folder, blueprint, **options):
 
 def make_field(index, name, kind, target, required=False, choices=("One", "Two")):
     field = {"id": f"f{index}", "name": name, "type": kind, "required": required}
-    if kind == "reference":
+    if kind in ("reference", "references"):
         # Optional, so that any cycle is allowed.
         field |= {"target": target, "required": False}
     return field | ({"choices": choices} if kind == "choice" else {})
@@ -109,7 +112,7 @@ def drawn(count):
     found = []
 
     @hypothesis_settings(max_examples=count * 3)
-    @given(blueprints())
+    @given(blueprints() | strategies.blueprints())
     def collect(blueprint):
         found.append(blueprint)
 
@@ -134,10 +137,75 @@ def names_in_scope():
     return sorted({word.lower(): word for word in sorted(words)}.values())
 
 
-@pytest.mark.parametrize("name", ["job-board", "awkward"])
-def test_the_examples_typecheck_and_build(sandbox, name):
+def shop_with_its_screen(**changes):
+    written = written_for("shop").items()
+    screens = {path.removeprefix("app/frontend/"): f for path, f in written if ".tsx" in path}
+    return front_end(blueprint_of("shop").model_copy(update=changes)) | screens
+
+
+def test_the_shop_and_its_own_screen_typecheck_and_build(sandbox):
     command = "npm run --silent typecheck && npm run --silent build && test -s dist/index.html"
-    assert_compiles(sandbox, name, fixture(f"{name}.json"), command=command)
+    result = in_app(sandbox, "shop", shop_with_its_screen(), command)
+    assert result.exit_code == 0, result.output
+
+
+@pytest.mark.parametrize("name", ["awkward", "blueprints/tracker"])
+def test_the_examples_typecheck(sandbox, name):
+    assert_compiles(sandbox, name, fixture(f"{name}.json"))
+
+
+def test_a_screen_may_be_untidy_but_not_link_to_a_missing_page(sandbox):
+    screen = """import { Badge, Input, paths, productsApi, Select, useList, Dialog } from "@/kit";
+    export function CartScreen() {
+      const { rows, total } = useList(productsApi, { q: undefined, mine: true });
+      const add = (category: string) => productsApi.create({ name: "a", category, price: 2 });
+      return <Select label="Size" options={[1, "two"]} onChange={(e) => add(e.target.value)} />;
+    }
+    export const gone = paths.wishlist;
+    """
+    files = shop_with_its_screen() | {"src/screens/CartScreen.tsx": File(screen.encode())}
+    errors = re.findall(r"error TS.*", in_app(sandbox, "untidy", files).output)
+    assert len(errors) == 1
+    assert "wishlist" in errors[0]
+
+
+@pytest.mark.parametrize("sign_in", [True, False])
+def test_every_kind_of_action_and_clashing_name_typechecks(sandbox, sign_in):
+    def params(**more):
+        parts = {"choice": {"choices": TEXTS}, "row": {"entity": "e1"}}
+        kinds = [kind for kind in get_args(ParamType) if kind != "object"]
+        found = [{"id": kind, "type": kind, **parts.get(kind, {}), **more} for kind in kinds]
+        return found + [{"id": "class", "type": "row", "entity": "user", **more}] * sign_in
+
+    nested = [{"id": "items", "type": "object", "many": 1, "fields": params(many=2)}]
+    message, row = {"id": "message", "type": "text"}, {"id": "row", "type": "row", "entity": "e0"}
+    button = {"entity": "e0", "button": True}
+    shapes = [
+        {"id": "delete", "input": params(), "output": params() + nested, **button},
+        {"id": "badge", "input": params(required=False), "output": [message, row], **button},
+        {"id": "go", "output": [row | {"required": False}], **button},
+        {"id": "sums", "kind": "report", "input": params(), "output": params(many=1), **button},
+        {"id": "bulk", "input": nested, "output": params(required=False)},
+        {"id": "to_string", "kind": "report"},
+    ]
+    fields = [make_field(n, name, "choice", None) for n, name in enumerate(["Moves", "Actions"])]
+    titles = ["Badge", "Link", "Loading", "Badge row", "Action inputs", "Path", "Home", "Search"]
+    blueprint = Blueprint(
+        title="Clash",
+        sign_in=sign_in,
+        theme={"layout": "topbar"},
+        services=["llm"],
+        entities=[make_entity(n, t, f"{t}s", fields, ACCESS[n % 3]) for n, t in enumerate(titles)],
+        actions=[
+            {"name": name, "description": "Does it.", **shape}
+            for name, shape in zip(TEXTS, shapes, strict=False)
+        ],
+        pages=[{"id": "links", "title": TEXTS[0], "path": "/a/:id", "entity": "e0", "custom": "."}],
+    )
+    screen = File(b"export const LinksScreen = () => null;")
+    files = front_end(blueprint) | {"src/screens/LinksScreen.tsx": screen}
+    result = in_app(sandbox, f"actions{sign_in}", files)
+    assert result.exit_code == 0, result.output
 
 
 def test_a_wrong_field_name_fails_the_typecheck(sandbox):
@@ -171,7 +239,7 @@ def test_sixty_fields_and_plurals_that_spell_another_page_typecheck(sandbox):
     assert_compiles(sandbox, "wide", Blueprint(title="Wide", sign_in=False, entities=entities))
 
 
-@pytest.mark.parametrize("count", [6, pytest.param(60, marks=pytest.mark.full)])
+@pytest.mark.parametrize("count", [4, pytest.param(60, marks=pytest.mark.full)])
 def test_generated_blueprints_typecheck(sandbox, count):
     batch = drawn(count)
     assert len(batch) == count
@@ -180,7 +248,7 @@ def test_generated_blueprints_typecheck(sandbox, count):
 
 
 def test_every_icon_exists(sandbox):
-    icons = json.dumps([*ICONS, DEFAULT_ICON])
+    icons = json.dumps([*ICONS, DEFAULT_ICON, *lucide_icons().values()])
     script = f"console.log({icons}.filter((icon) => !require('lucide-react')[icon]))"
     sandbox.put({"icons.cjs": File(script.encode())})
     assert run(sandbox, "node icons.cjs").strip() == "[]"

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from ..blueprint import CREATOR
 from ..names import NamedApp
 from .fields import FieldView
 from .views import EntityView, in_sentence
@@ -83,6 +84,10 @@ def _relations(app: NamedApp, view: EntityView, views: dict[str, EntityView]) ->
         title = f"{entity.plural} ({in_sentence(field.field.name)})" if ambiguous else None
         comments = entity.parent == field.field.id and entity.view("comments")
         quiet = bool(view.buttons) and view.public and not theirs.public and not entity.nav
+        # Of those, one's own rows and another row's parts have their place on a custom page.
+        elsewhere = theirs.readers == (CREATOR,) or entity.parent not in (None, field.field.id)
+        if quiet and elsewhere and any(named.page.custom for named in app.pages):
+            continue
         kind = "comments" if comments else theirs.kinds[0]
         relations.append(Relation(theirs, field.key, kind, title, quiet))
     return sorted(relations, key=lambda relation: relation.kind == "comments")

@@ -62,7 +62,8 @@ ICONS = {
     "Wrench": "service repair maintenance equipment tool",
 }
 _MEANINGS = {
-    "red": "rejected cancelled canceled failed overdue blocked declined lost urgent critical high",
+    "red": "rejected cancelled canceled failed overdue blocked declined lost urgent critical high "
+    "bug",
     "amber": "pending waiting review hold medium paused unpaid",
     "green": "done complete completed paid approved accepted active confirmed delivered resolved "
     "published available won hired offer",
@@ -82,7 +83,7 @@ def lucide_icons() -> dict[str, str]:
     return {name.lower(): name for name in names}
 
 
-def icon_for(name: str, hint: str = "") -> str:
+def icon_for(name: str, hint: str = "", otherwise: str = DEFAULT_ICON) -> str:
     """The icon that `hint` names, as in `shopping-cart`, or else one that suits `name`."""
     if named := lucide_icons().get(hint.replace("-", "").lower()):
         return named
@@ -90,7 +91,7 @@ def icon_for(name: str, hint: str = "") -> str:
     words = [*reversed(_words(name)), *_words(hint)]
     stems = (stem for word in words for stem in (word, word.removesuffix("s")))
     known = (_ICON_BY_WORD[stem] for stem in stems if stem in _ICON_BY_WORD)
-    return next(known, DEFAULT_ICON)
+    return next(known, otherwise)
 
 
 def tones_for(choices: Sequence[str]) -> list[tuple[str, str]]:

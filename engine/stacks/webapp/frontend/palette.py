@@ -49,8 +49,10 @@ def make_palette(theme: Theme) -> Palette:
     else:
         surface = _mix(background, _BLACK, 0.45)
     ink = _PAPER if dark else _INK
-    subtle = _mix(surface, ink, 0.03)
-    tint = _mix(surface, primary, 0.16 if dark else 0.1)
+    # Washes lean to a pale page's own colour, so that cream stays warm.
+    base = _mix(surface, background, 0.6) if contrast(background, _WHITE) < 1.2 else surface
+    subtle = _mix(base, ink, 0.03 if base == surface else 0.015)
+    tint = _mix(base, primary, 0.16 if dark else 0.1)
     grounds = (background, surface, subtle, tint)
     white_on_primary = _takes_white_text(primary)
     return Palette(

@@ -11,6 +11,7 @@ from ...templates import TemplateFolder
 from ..names import NamedApp
 from .actions import ActionView
 from .details import detail_of
+from .looks import icon_for
 from .navigation import KIT, access_of, kit_exports, nav_links, paths_of, spotlight_of
 from .palette import Palette, make_palette
 from .showing import render_showing
@@ -36,7 +37,7 @@ def render_frontend(app: NamedApp) -> Tree:
         pages=[(named, access_of(app, named)) for named in app.pages],
         links=nav_links(app, views.values()),
         spotlight=spotlight,
-        logo=(spotlight or next(iter(views.values()))).icon,
+        logo=icon_for(blueprint.title, otherwise=(spotlight or next(iter(views.values()))).icon),
         paths=paths_of(app),
         actions=[ActionView(app, named) for named in app.actions],
         kit=KIT,

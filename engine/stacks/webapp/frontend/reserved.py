@@ -29,6 +29,6 @@ _KEYWORDS = """
 _INHERITED = """
     constructor hasOwnProperty isPrototypeOf propertyIsEnumerable toLocaleString toString valueOf
 """
-_OWN = "actions children control form key ref useForm props small today now"
+_OWN = "actions children control form key ref useForm props small today now signedAs"
 LOCALS = frozenset(f"{_KEYWORDS} {_INHERITED} {_OWN}".split())
 """What the variable or the prop that holds one row may not be called."""

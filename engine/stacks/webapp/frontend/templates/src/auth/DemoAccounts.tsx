@@ -1,5 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { Sparkles } from "lucide-react";
+import { useId } from "react";
 import { useLocation } from "react-router";
 import { toast } from "sonner";
 import { Avatar } from "@/components/ui/Avatar";
@@ -13,6 +14,7 @@ function useDemoAccounts(enabled = true) {
 }
 
 function DemoButton({ account, className }: { account: DemoAccount; className: string }) {
+  const id = useId();
   function enter() {
     authApi.signInAsDemo(account.id).then(
       (user) => toast.success(`Welcome, ${user.name}`),
@@ -20,19 +22,22 @@ function DemoButton({ account, className }: { account: DemoAccount; className: s
     );
   }
   return (
-    <button
-      type="button"
-      aria-label={`Continue as ${account.name}`}
-      aria-description={roleName(account)}
-      className={`flex max-w-full items-center gap-2 border border-line-strong bg-surface transition-colors hover:border-accent ${className}`}
-      onClick={enter}
+    <div
+      className={`relative flex max-w-full items-center gap-2 border border-line-strong bg-surface transition-colors hover:border-accent ${className}`}
     >
       <Avatar row={{ id: account.id, label: account.name }} small round />
-      <span className="truncate font-medium">Continue as {account.name}</span>
-      <span className="ml-auto max-w-1/3 shrink-0 truncate text-xs text-muted">
+      <button
+        type="button"
+        aria-describedby={id}
+        className="truncate font-medium after:absolute after:inset-0"
+        onClick={enter}
+      >
+        Continue as {account.name}
+      </button>
+      <span id={id} className="ml-auto max-w-28 shrink-0 truncate text-xs text-muted">
         {roleName(account)}
       </span>
-    </button>
+    </div>
   );
 }
 

@@ -3,7 +3,6 @@ import type { ReactNode } from "react";
 import { Outlet, useLocation } from "react-router";
 import { Notice } from "@/components/layout/Notice";
 import { ButtonLink } from "@/components/ui/Button";
-import { EmptyState } from "@/components/ui/States";
 import { allows } from "@/lib/access";
 import { toQuery } from "@/lib/http";
 import type { Resource } from "@/lib/resource";
@@ -50,16 +49,28 @@ export function RequireAccess({ grants }: { grants: readonly string[] }) {
   );
 }
 
-export function SignInInvitation() {
+/** Shows a visitor what an account opens. */
+export function SignInInvitation({ inside }: { inside: { resource: Resource; text: string }[] }) {
   return (
-    <section className="card">
-      <EmptyState
-        icon={LockKeyhole}
-        title="There is more inside"
-        text="Sign in, or create an account with just a name, an email address and a password."
-      >
+    <section className="space-y-4 pt-2">
+      <div className="flex flex-wrap items-center gap-3">
+        <div className="mr-auto">
+          <h2 className="text-xl font-semibold tracking-tight">There is more inside</h2>
+          <p className="mt-1 text-muted">An account takes a name, an email and a password.</p>
+        </div>
         <SignInLinks />
-      </EmptyState>
+      </div>
+      <ul className="flex flex-wrap gap-4">
+        {inside.map(({ resource, text }) => (
+          <li key={resource.path} className="card min-w-0 grow basis-80 p-6">
+            <span className="grid size-11 place-items-center rounded-xl bg-primary text-on-primary">
+              <resource.icon className="size-5" />
+            </span>
+            <h3 className="mt-4 text-base font-semibold">{resource.title}</h3>
+            <p className="mt-1 text-muted">{text}</p>
+          </li>
+        ))}
+      </ul>
     </section>
   );
 }

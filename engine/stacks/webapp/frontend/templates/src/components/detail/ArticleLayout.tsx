@@ -1,6 +1,6 @@
 import { useDocumentTitle } from "@/lib/hooks";
 import { BackLink } from "../layout/PageHeader";
-import { history, type LayoutProps, OwnerButtons } from "./parts";
+import { byline, type LayoutProps, OwnerButtons } from "./parts";
 
 /** One column, for reading. */
 export function ArticleLayout(props: LayoutProps) {
@@ -20,7 +20,7 @@ export function ArticleLayout(props: LayoutProps) {
             <h1 className="text-3xl font-bold tracking-tight text-balance sm:text-4xl">
               {row.label}
             </h1>
-            <p className="mt-3 text-muted">{history(props)}</p>
+            <p className="mt-3 text-muted">{byline(props)}</p>
           </div>
           {facts && (
             <dl className="flex flex-wrap gap-x-10 gap-y-3 border-y py-3 empty:hidden">{facts}</dl>

@@ -1,6 +1,6 @@
 import { ArrowRight } from "lucide-react";
 import { useRun } from "@/lib/queries";
-import type { BaseRow, Resource } from "@/lib/resource";
+import { type BaseRow, movesOf, type Resource } from "@/lib/resource";
 import { Button } from "../ui/Button";
 
 interface MoveButtonsProps<Row extends BaseRow> {
@@ -15,7 +15,7 @@ interface MoveButtonsProps<Row extends BaseRow> {
 export function MoveButtons<Row extends BaseRow>(props: MoveButtonsProps<Row>) {
   const { resource, row, name, moves } = props;
   const { run, busy } = useRun();
-  const allowed = row.moves?.[name] ?? [];
+  const allowed = movesOf(row, name);
   const open = moves.filter((move) => move.source === row[name] && allowed.includes(move.target));
   const main = open.find((move) => move.onward);
   return open.map((move) => (

@@ -1,7 +1,7 @@
 import { useDocumentTitle } from "@/lib/hooks";
 import { Cover } from "../Cover";
 import { BackLink } from "../layout/PageHeader";
-import { history, type LayoutProps, OwnerButtons } from "./parts";
+import { byline, type LayoutProps, OwnerButtons } from "./parts";
 
 /** A large picture, with what there is to know and to do beside it. */
 export function ProductLayout(props: LayoutProps) {
@@ -29,7 +29,7 @@ export function ProductLayout(props: LayoutProps) {
             {price ? (
               <p className="mt-3 text-2xl font-semibold text-accent">{price}</p>
             ) : (
-              <p className="mt-2 text-muted">{history(props)}</p>
+              <p className="mt-2 text-muted">{byline(props)}</p>
             )}
           </div>
           {prose && <dl className="space-y-5 [&>:only-child>dt]:sr-only">{prose}</dl>}

@@ -9,10 +9,17 @@ export function RecordLayout(props: LayoutProps) {
     <>
       <RecordHeader {...props} />
       <div className="space-y-6">
-        <DetailCard>
-          {facts}
-          {prose}
-        </DetailCard>
+        {facts && prose ? (
+          <section className="card grid grid-cols-1 lg:grid-cols-2">
+            <h2 className="sr-only">Details</h2>
+            <dl className="space-y-5 p-5 max-lg:border-b sm:p-6 lg:border-r">{prose}</dl>
+            <dl className="grid grid-cols-2 content-start gap-x-6 gap-y-4 p-5 sm:grid-cols-3 sm:p-6">
+              {facts}
+            </dl>
+          </section>
+        ) : (
+          <DetailCard>{facts || prose}</DetailCard>
+        )}
         {children}
       </div>
     </>

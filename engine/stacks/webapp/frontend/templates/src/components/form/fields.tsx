@@ -4,7 +4,7 @@ import type { FieldValues } from "react-hook-form";
 import { useViewer } from "@/lib/access";
 import { currencySymbol, formatNumber, fromLocalInput, today, toLocalInput } from "@/lib/format";
 import { parseId } from "@/lib/hooks";
-import type { RowRef, Source } from "@/lib/resource";
+import { movesOf, type RowRef, type Source } from "@/lib/resource";
 import type { Choice } from "../ui/Badge";
 import { RowPicker } from "../ui/RowPicker";
 import { Select } from "../ui/Select";
@@ -219,7 +219,7 @@ export function ChoiceField<Values extends FieldValues>(props: ChoiceFieldProps<
   });
   const [current] = useState(value);
   if (props.stepwise && !row) return null;
-  const moves = props.stepwise ? [current, ...(row?.moves?.[props.name] ?? [])] : all;
+  const moves = props.stepwise && row ? [current, ...movesOf(row, props.name)] : all;
   return (
     <FieldFrame {...props} error={error}>
       <Select
