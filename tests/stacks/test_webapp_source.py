@@ -95,6 +95,11 @@ def test_a_screen_owes_its_export_and_may_link_out():
     assert inspected(CART, f"export const CartScreen = () => {links};") == []
 
 
+def test_valid_code_that_trips_the_grammar_is_no_syntax_error():
+    text = 'interface A { a: string\n in_stock: import("react").Key[] }\nexport type * from "@/kit"'
+    assert inspected(CART, text + SCREEN) == []
+
+
 def test_a_page_that_is_still_to_come_may_be_imported():
     path = f"{SCREENS_FOLDER}parts.ts"
     assert source.inspect(path, {path: File(b'import { A } from "./CartScreen";')}, APP) == []

@@ -48,7 +48,7 @@ _TEMPLATES = TemplateFolder(
 def render_features(app: NamedApp) -> Tree:
     """Paths start at `backend/`. Only what the app needs is there."""
     plan = app.blueprint
-    features = [named.name for named in (*app.actions, *app.rules)]
+    features = [named.name for named in app.actions] + [named.name for named in app.rules]
     if not features and not plan.services:
         return {}
     adapters = [adapter for adapter in _ADAPTERS if adapter.name in plan.services]

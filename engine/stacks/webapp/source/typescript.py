@@ -1,5 +1,6 @@
 """Parses TypeScript, with or without JSX, and reads what it defines and exports."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -13,6 +14,9 @@ from ...site.javascript import Script, field, text_of, walk
 ENDINGS = (".ts", ".tsx")
 _NAMES = ("identifier", "type_identifier", "shorthand_property_identifier_pattern")
 _FUNCTIONS = ("function_declaration", "generator_function_declaration", "class_declaration")
+# Valid code that the grammar misreads: a member such as `in_stock` with no semicolon before it,
+# and the type `import("a").B`.
+_TRIPS = re.compile(rb"\bin(?=[_0-9]\w*\??:)|\bimport\([^()\n]*\)(?=\.[A-Z])")
 
 
 @cache
@@ -34,8 +38,9 @@ class Module(Script):
         parser = Parser(_language(self.jsx))
         root = parser.parse(self.data).root_node
         if root.has_error:
-            # The grammar trips on a bare & in JSX. A | is valid wherever an & is.
-            return parser.parse(self.data.replace(b"&", b"|")).root_node
+            # A | is valid wherever an & is, and the grammar trips on a bare & in JSX.
+            plain = _TRIPS.sub(lambda found: b"_" * len(found[0]), self.data.replace(b"&", b"|"))
+            return parser.parse(plain.replace(b"export type *", b"export      *")).root_node
         return root
 
     def line_at(self, offset: int) -> int:
