@@ -38,7 +38,7 @@ def files_of(paths: Iterable[str], tree: Tree) -> set[str]:
         found.add(path := waiting.pop())
         folder = FEATURES_FOLDER if path.startswith(FEATURES_FOLDER) else SCREENS_FOLDER
         text = tree[path].data.decode(errors="replace")
-        imports = " ".join(re.findall(r"\b(?:from|import)\b(?:\s*\([^)]*\)|[^\n]*)", text))
+        imports = " ".join(re.findall(r"\b(?:from|import)\b[^\n(]*(?:\([^)]*\))?", text))
         waiting += [
             other
             for other, file in tree.items()

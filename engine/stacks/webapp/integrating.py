@@ -1,10 +1,10 @@
 """Makes a whole web app of its frame and of what its team wrote, with no model."""
 
-import ast
 from dataclasses import replace
 
 from ...core.tree import File, Tree
-from ..plan import ACCEPTANCE_PATH, requirement_of
+from ..acceptance import tests_by_requirement, without_tests
+from ..plan import ACCEPTANCE_PATH
 from .acceptance import plain_tests
 from .blueprint import Blueprint
 from .demo.written import completed
@@ -39,20 +39,8 @@ def integrate(
 
 def _only_for(blueprint: Blueprint, text: str) -> str:
     """Without the tests of requirements that have gone with their feature."""
-    try:
-        body = ast.parse(text).body
-    except (SyntaxError, ValueError):
-        return text
-    kept = {None, *(need.id for need in blueprint.requirements)}
-    rows = text.split("\n")
-    for node in reversed(body):
-        if isinstance(node, ast.FunctionDef) and requirement_of(node.name) not in kept:
-            first = min(part.lineno for part in (node, *node.decorator_list)) - 1
-            last = node.end_lineno or first
-            while last < len(rows) - 1 and not rows[last].strip():
-                last += 1
-            del rows[first:last]
-    return "\n".join(rows).rstrip("\n") + "\n"
+    gone = tests_by_requirement(text).keys() - {need.id for need in blueprint.requirements}
+    return without_tests(text, gone) if gone else text
 
 
 def _text(file: File) -> str:
