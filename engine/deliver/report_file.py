@@ -17,7 +17,7 @@ from ..core.readout import Readout
 from ..core.records import Project, Revision
 from ..core.report import Screenshot
 from ..core.tree import File, Tree
-from ..core.wording import KIND_NAMES, VERDICT_MEANINGS
+from ..core.wording import KIND_NAMES, VERDICT_MEANINGS, reasons_skipped
 
 _OPENING = b"<!doctype html>\n<!-- Repowright's report"
 _NAME = re.compile(r"REPORT(-\d+)?\.html")
@@ -48,6 +48,7 @@ def report_html(
         pictures=list(_pictures(screenshots)),
         kind=KIND_NAMES[project.kind],
         meanings=VERDICT_MEANINGS,
+        reasons_skipped=reasons_skipped,
         words=words,
     )
     return page.encode(errors="replace")

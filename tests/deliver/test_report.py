@@ -159,3 +159,9 @@ def test_the_team_goes_by_plain_titles():
     )
     assert progress.team == {"Back end": "Writing it"}
     assert progress.messages == ("QA asks Front end: Why: so?",)
+
+
+def test_why_checks_were_not_run_is_said_once():
+    skipped = Check(name="x", title="X", status="skipped", findings=(Finding(message="No box."),))
+    text = Page(html(read_out(report(checks=(skipped, skipped)), {}))).text
+    assert (text.count("No box."), text.count("Not run")) == (1, 2)
