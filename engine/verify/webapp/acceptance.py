@@ -38,6 +38,7 @@ class Acceptance:
 
     def __init__(self, checking: Checking, blueprint: Blueprint | None) -> None:
         self._checking, self._blueprint = checking, blueprint
+        self._app = name_app(blueprint) if blueprint else None
         self._needs = blueprint.requirements if blueprint else ()
         self._cases: list[Case] = []
         self._proofs: dict[str, RequirementResult] = {}
@@ -66,10 +67,10 @@ class Acceptance:
 
     def prove(self, trial: Trial) -> None:
         passed = all(check.status == "passed" for check in self._checking.checks)
-        if not (self._blueprint and passed and any(case.requirement for case in self._cases)):
+        app = self._app
+        if not (app and passed and any(case.requirement for case in self._cases)):
             return
         self._checking.notify("activity", "Proving the requirements")
-        app = name_app(self._blueprint)
         board = Switchboard(app, trial.tree)
 
         def described(part: str) -> str:
@@ -110,7 +111,7 @@ class Acceptance:
         own = [case for case in self._cases if case.requirement == tested_as(need)]
         result = self._proofs.get(need.id)
         if result is None:
-            app = name_app(self._blueprint) if self._blueprint and need.met_by else None
+            app = self._app
             met_by = tuple(in_words(app, part) for part in need.met_by) if app else ()
             result = result_of(replace(_need(need), met_by=met_by), own, _NOT_RUN)
         reason = result.reason

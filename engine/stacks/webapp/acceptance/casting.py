@@ -63,7 +63,9 @@ def needed(named: NamedEntity) -> list[NamedField]:
     if not any(date in bare for date in dates):
         return bare
     # One that was left to its default could fall on the wrong side of the other.
-    dates = [d for d in dates if d in bare or (d.field.default and is_free(d.field))]
+    dates = [
+        d for d in dates if is_free(d.field) and (d in bare or d.field.default or d == dates[0])
+    ]
     return [*(f for f in bare if f not in dates), *dates]
 
 

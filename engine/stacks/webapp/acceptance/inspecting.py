@@ -36,6 +36,7 @@ def inspect_tests(tree: Tree, app: NamedApp) -> list[Finding]:
     problems = {
         *_imports(module),
         *unbound_names(module, fixtures, hints),
+        *_forgotten_fixtures(module, fixtures),
         *unknown_fixtures(module, [*fixtures, *_PYTEST], fixtures, offered),
         *_calls(module, app),
     }
@@ -58,6 +59,15 @@ def _imports(module: ast.Module) -> Iterator[Problem]:
                 yield node.lineno, f"harness has no {name}. It has {', '.join(_HARNESS)}."
         if {"sync_playwright", "async_playwright"}.intersection(names):
             yield node.lineno, "Start no browser. A person's open(path) gives a page."
+
+
+def _forgotten_fixtures(module: ast.Module, fixtures: Collection[str]) -> Iterator[Problem]:
+    """That one test asks for a fixture does not give it to the next."""
+    shared = [node for node in module.body if not isinstance(node, ast.FunctionDef)]
+    for function in (node for node in module.body if isinstance(node, ast.FunctionDef)):
+        for line, said in unbound_names(ast.Module([*shared, function], []), fixtures, {}):
+            if said.partition(" ")[0] in fixtures:
+                yield line, said
 
 
 def _people(module: ast.Module) -> set[str]:

@@ -88,10 +88,10 @@ def _operation(cast: Cast, named: NamedEntity, kind: str) -> Lines:
             missed = f"assert person.list({table}, q='xyzzy') == []"
             return [*start, listed % ", q=row['label']", missed]
         case "export":
-            cells = f"exported = person.export({table})"
-            texts = [value for f, value in values.items() if f.field.type == "text"]
-            held = [f"assert any({text!r} in line.values() for line in exported)" for text in texts]
-            return [*start, cells, f"assert len(exported) == len(person.list({table})) > 0", *held]
+            texts = [repr(value) for f, value in values.items() if f.field.type == "text"]
+            cells = ", ".join(["str(row['id'])", *texts])
+            held = f"assert any({{{cells}}} <= set(line.values()) for line in exported)"
+            return [*start, f"exported = person.export({table})", held]
         case "change" if edit:
             change = f"person.change({table}, row, {edit[0].key}={edit[1]!r})"
             return [

@@ -51,7 +51,7 @@ def field_test(cast: Cast, named: NamedEntity, own: NamedField) -> Lines:
             return _Sums(cast, named).test(own)
         except _Unsure:
             return []
-    if own.field.secret or own.field.target in cast.ruled:
+    if not _settable(cast, own) or own.field.target in cast.ruled:
         return []
     if own.field.transitions:
         return _transitions(named, own)
@@ -64,6 +64,11 @@ def field_test(cast: Cast, named: NamedEntity, own: NamedField) -> Lines:
         f"assert admin.get({named.plural!r}, row)[{own.key!r}] == {value!r}",
     ]
     return kept + _limits(named, own) + _repeats(named, own, value) + _lock(cast, named, own)
+
+
+def _settable(cast: Cast, own: NamedField) -> bool:
+    """With no accounts there is no admin, who alone may set some fields."""
+    return own.field.written and (cast.app.blueprint.sign_in or own.field.set_by != ())
 
 
 def _value(cast: Cast, own: NamedField) -> tuple[Lines, object]:
@@ -160,7 +165,7 @@ class _Sums:
         return read_formula(computed.formula, named.entity, self.cast.app.blueprint.by_id)
 
     def _inputs(self, named: NamedEntity) -> dict[NamedField, object]:
-        numbers = [f for f in named.written if f.field.type in NUMERIC]
+        numbers = [f for f in named.fields if f.field.type in NUMERIC and _settable(self.cast, f)]
         ordered = [*calendar_dates(named), *named.written]
         dates = dict.fromkeys(f for f in ordered if f.field.type in DATES and is_free(f.field))
         return {f: samples(f.field, 3 + 4 * n)[0] for n, f in enumerate(numbers)} | {
@@ -170,12 +175,13 @@ class _Sums:
 
     def _number(self, row: str, named: NamedEntity, read: Field) -> str:
         """A computed one has a value for sure only if it reads its own row's written numbers."""
+        own = named.field(read.id)
         for entity_id, field_id in inputs_of(self._term(named, read), "") if read.formula else ():
             if entity_id or not named.field(field_id).field.written or "/" in read.formula:
                 raise _Unsure
-        if "days(" in read.formula:
+        if "days(" in read.formula or not (read.formula or _settable(self.cast, own)):
             raise _Unsure
-        return f"float({row}[{named.field(read.id).key!r}])"
+        return f"float({row}[{own.key!r}])"
 
     def _expression(self, term: Term) -> str:
         match term:
@@ -209,7 +215,7 @@ class _Sums:
     def _linked(self, link: Field) -> str:
         own = self.named.field(link.id)
         name = f"{own.name}_row"
-        if link.target in self.cast.ruled:
+        if link.target in self.cast.ruled or not _settable(self.cast, own):
             raise _Unsure
         if own not in self.links:
             other = None if link.target == USER else self.cast.app.entity(str(link.target))
@@ -225,5 +231,7 @@ class _Sums:
             raise _Unsure
         values = self._inputs(other) | {other.field(term.link.id): Code("row")}
         values |= {other.field(condition.id): value for condition, value in term.where}
-        self.after.append(f"part = {adding('admin', other, values)}")
+        if not all(_settable(self.cast, f) for f in values):
+            raise _Unsure
+        self.after.append(("part = " if term.field else "") + adding("admin", other, values))
         return self._number("part", other, term.field) if term.field else "1"

@@ -18,7 +18,7 @@ _STYLE = b"""\
 line-length = 100
 target-version = "py311"
 format.skip-magic-trailing-comma = true
-lint.isort = { known-first-party = ["harness"], split-on-trailing-comma = false }
+lint.isort.split-on-trailing-comma = false
 """
 
 
