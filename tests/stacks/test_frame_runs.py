@@ -10,6 +10,7 @@ from engine.core.tree import File
 from engine.sandbox import open_sandbox, sandbox_problem
 from engine.stacks.webapp import frame
 from engine.verify import check_tree
+from tests.conftest import FIXTURES
 from tests.stacks.strategies import blueprints, fixture, without_sign_in
 from tests.stacks.test_frame import named_after_the_templates, template_words
 
@@ -69,6 +70,18 @@ def test_an_awkward_back_end_passes_its_own_tests(sandbox):
     assert_back_end_works(sandbox, AWKWARD)
 
 
+def test_formulas_grants_and_custom_code_behave_as_worked_out_by_hand(sandbox):
+    install(sandbox, fixture("workshop/blueprint"))
+    behaviour = File((FIXTURES / "workshop" / "behaviour.py").read_bytes())
+    sandbox.put({"app/backend/tests/test_behaviour.py": behaviour})
+    run(sandbox, "scripts/test -q -W error tests/test_behaviour.py")
+
+
+@pytest.mark.full
+def test_a_back_end_with_roles_and_uploads_passes_its_own_tests(sandbox):
+    assert_back_end_works(sandbox, fixture("blueprints/tracker"))
+
+
 def test_a_migration_made_as_the_readme_says_keeps_the_data(sandbox):
     tree = install(sandbox, JOB_BOARD)
     python = "cd app/backend && ../../.venv/bin/python -c"
@@ -97,8 +110,8 @@ def test_a_migration_made_as_the_readme_says_keeps_the_data(sandbox):
     [
         ("queries.py", ", autoescape=True", ""),
         ("queries.py", ", target.visible_to(context.user)", ""),
-        ("queries.py", '.selectinload("*")', '.lazyload("*")'),
-        ("schemas/common.py", "if row.is_visible_to(context.user)", "if row"),
+        ("queries.py", "*model.eager_loads()", ""),
+        ("schemas/common.py", "if not row.is_visible_to(context.user)", "if not row"),
         ("records.py", "if not row.is_editable_by(context.user)", "if not row"),
         ("database.py", "foreign_keys = ON", "foreign_keys = OFF"),
         ("models/order.py", ", index=True", ""),

@@ -70,6 +70,13 @@ def placing_keys(app: NamedApp, entity: NamedEntity) -> list[str]:
     return sorted({f.key for f in fields if f and f.field.type == "reference"})
 
 
+def reading_keys(app: NamedApp, entity: NamedEntity) -> list[str]:
+    """The columns that decide who reads a row."""
+    grants = app.blueprint.permissions(entity.entity).read
+    fields = (path[0][1] for path in _paths(app, entity, grants))
+    return [f.key if f else "created_by_id" for f in fields if not f or f.field.type == "reference"]
+
+
 def _shown_grants(app: NamedApp, entity: NamedEntity) -> Iterator[str]:
     yield from (*entity.entity.grants.update, *entity.entity.grants.delete)
     for field in entity.entity.fields:

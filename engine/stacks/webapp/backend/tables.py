@@ -3,6 +3,7 @@
 from ....core.frozen import Frozen
 from ..blueprint import USER
 from ..names import NamedApp, NamedEntity, NamedField
+from .indexes import covering_indexes
 from .kinds import kind
 from .relations import on_delete
 from .uses import uses
@@ -29,6 +30,8 @@ class Table(Frozen):
     columns: tuple[Column, ...]
     unique: tuple[tuple[str, ...], ...] = ()
     """Groups of columns whose values no two rows share."""
+    indexes: tuple[tuple[str, ...], ...] = ()
+    """Those of several columns."""
     checks: tuple[tuple[str, str], ...] = ()
     """The name and the SQL of each."""
 
@@ -106,6 +109,7 @@ def _table(app: NamedApp, entity: NamedEntity) -> Table:
             *([_CREATOR] if app.blueprint.sign_in else ()),
         ),
         unique=_unique_groups(entity),
+        indexes=covering_indexes(app, entity),
         checks=tuple((field.key, range_sql(field)) for field in stored if is_limited(field)),
     )
 
