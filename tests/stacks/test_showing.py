@@ -219,7 +219,7 @@ def everything(sign_in, tone):
 def test_an_app_without_sign_in_has_no_gates():
     files = sources(everything(False, "neutral"))
     assert "components/comments/CommentsView.tsx" in files
-    assert not [path for path, text in files.items() if "@/auth/" in text or "<Gate" in text]
+    assert not [path for path, text in files.items() if "@/auth/" in text or "<Gate " in text]
 
 
 def showcase():

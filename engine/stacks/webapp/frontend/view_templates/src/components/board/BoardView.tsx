@@ -124,7 +124,7 @@ export function BoardView<Row extends Ranked>(props: BoardViewProps<Row>) {
       onCancel={() => setHeld(undefined)}
       overlay={
         held && (
-          <div className="relative rotate-2 rounded-xl border border-accent bg-surface shadow-xl">
+          <div className="relative rotate-2 rounded-xl border border-accent bg-surface opacity-90 shadow-xl">
             <CardFace {...props} row={held.row} />
           </div>
         )

@@ -130,10 +130,14 @@ export function TimedBox({ box: { entry, from, to, lane, lanes }, day }: { box: 
         row={entry.row}
         className={clsx(
           "font-semibold",
-          to - from >= 75 && lanes < 3 ? "line-clamp-2" : "block truncate",
+          to - from >= 75 && lanes < 3
+            ? "line-clamp-2 wrap-normal text-ellipsis"
+            : "block truncate",
         )}
       />
-      {to - from >= 50 && <time className="block truncate">{timesOf(entry)}</time>}
+      {to - from >= 50 && (
+        <time className="block truncate">{lanes > 1 ? timeOf(entry.start) : timesOf(entry)}</time>
+      )}
     </Movable>
   );
 }
