@@ -62,9 +62,9 @@ export function DemoBar() {
   const accounts = useDemoAccounts(!useUser() && atHome);
   if (accounts.length === 0) return null;
   return (
-    <section aria-label="Demo accounts" className="overflow-x-auto border-b bg-tint">
-      <div className="mx-auto flex w-max items-center gap-2 px-4 py-2 text-[0.8125rem]">
-        <p className="mr-1 flex items-center gap-1.5 font-medium">
+    <section aria-label="Demo accounts" className="border-b bg-tint">
+      <div className="flex flex-wrap items-center justify-center gap-x-2 gap-y-1.5 px-4 py-2 text-[0.8125rem]">
+        <p className="mr-1 flex items-center gap-1.5 font-medium max-sm:hidden">
           <Sparkles className="text-accent" /> Try the demo
         </p>
         {accounts.map((account) => (

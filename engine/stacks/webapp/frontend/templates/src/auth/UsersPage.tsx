@@ -16,7 +16,7 @@ export function UsersPage() {
   return (
     <div className="mx-auto max-w-3xl space-y-4">
       <PageHeader title="People and roles" description="A role decides what someone may do." />
-      <div role="search" className="relative max-w-xs">
+      <div role="search" className="relative sm:max-w-xs">
         <Search className="pointer-events-none absolute top-3 left-3 text-muted" />
         <ParamInput
           param="q"

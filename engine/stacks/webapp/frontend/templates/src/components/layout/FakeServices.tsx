@@ -12,7 +12,7 @@ const EFFECTS: Record<string, string> = {
   llm: "AI replies are stand-ins",
 };
 
-/** Stays in view for as long as any service is a fake, so that nobody takes it for real. */
+/** Heads every page for as long as any service is a fake, so that nobody takes it for real. */
 export function FakeServices() {
   const isAdmin = useAllowed([]);
   const { data = [] } = useQuery({
@@ -25,13 +25,13 @@ export function FakeServices() {
   return (
     <aside
       aria-label="Fake services"
-      className="border-t bg-tint px-4 py-1.5 text-center text-xs/5 sm:sticky sm:bottom-0 sm:z-20"
+      className="bg-ink px-4 py-1 text-center text-xs/5 text-background **:outline-background"
     >
-      <FlaskConical className="mr-1.5 inline size-3.5 text-accent" />
+      <FlaskConical className="mr-1.5 inline size-3.5" />
       <strong className="font-semibold">Test mode, with fake services.</strong>{" "}
       {capitalize(new Intl.ListFormat("en").format(effects))}.{" "}
       {isAdmin && (
-        <Link to="/outbox" className="link underline">
+        <Link to="/outbox" className="font-medium underline underline-offset-2">
           Open the outbox
         </Link>
       )}

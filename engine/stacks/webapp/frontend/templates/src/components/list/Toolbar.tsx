@@ -75,7 +75,7 @@ export function Toolbar({ resource, params, kinds, view, tabs, orders, children 
             )}
           </Button>
         )}
-        <div className="flex grow justify-end gap-2">
+        <div className="flex grow justify-end gap-2 @max-md:*:first:mr-auto">
           {view === "cards" && orders && (
             <Select
               aria-label="Sort by"
@@ -98,7 +98,7 @@ export function Toolbar({ resource, params, kinds, view, tabs, orders, children 
         </div>
       </div>
       {open && (
-        <div className="card grid animate-appear grid-cols-1 gap-4 p-4 @xl:grid-cols-2 @4xl:grid-cols-4">
+        <div className="card grid animate-appear grid-cols-1 gap-4 p-4 @xl:grid-cols-2 @4xl:grid-cols-3">
           {children}
           {list.filterCount > 0 && (
             <button
