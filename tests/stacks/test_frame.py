@@ -99,11 +99,12 @@ def assert_openapi_holds_together(spec):
 
 @cache
 def template_words():
-    """Every identifier in a rendered back end, and every module's name."""
+    """Every identifier in the files where a blueprint's names appear, and every module's name."""
     found = set()
+    places = r"/(models|schemas)/(issue|project|formulas|__init__)|/routers/issues|/tests/rows"
     for path, source in python_files(render(TRACKER)).items():
         found.add(Path(path).stem)
-        if re.search(r"/(models|schemas|routers)/|/tests/(api/|rows|conftest)", path):
+        if re.search(places, path):
             for node in ast.walk(ast.parse(source)):
                 found.update(getattr(node, key, None) for key in ("id", "attr", "arg", "name"))
     return sorted({word.casefold(): word for word in sorted(filter(None, found))}.values())
@@ -125,6 +126,7 @@ def named_after_the_templates(words):
             "fields": [
                 field(word, type=types[place % len(types)]),
                 field("The other", type="reference", target=f"e{place // 2}"),
+                field("Others", type="references", target=f"e{place // 2}"),
                 *(field(f"A {type_}", type=type_) for type_ in types),
             ],
         }

@@ -220,7 +220,7 @@ def name_app(blueprint: Blueprint) -> NamedApp:
     classes = {_folded(name) for name in backend.CLASSES | frontend.CLASSES}
     suffixes = ("", *backend.CLASS_SUFFIXES, *frontend.CLASS_SUFFIXES)
     # Plurals choose first, because people see them in addresses.
-    plurals = [_claim(_table(e), "records", taken, _itself) for e in blueprint.entities]
+    plurals = [_claim(_table(e), "records", taken, _of_plural) for e in blueprint.entities]
     taken.update(_folded(name) for name in backend.SINGULARS)
     entities = []
     for entity, plural in zip(blueprint.entities, plurals, strict=True):
@@ -228,7 +228,7 @@ def name_app(blueprint: Blueprint) -> NamedApp:
         cls = _claim(base, "record", classes, lambda n: [_folded(n + end) for end in suffixes])
         # It names fixtures, and pytest takes whatever starts with pytest_ for a hook.
         base = f"the_{base}" if base.startswith("pytest") else base
-        singular = _claim(base, "record", taken, _itself)
+        singular = _claim(base, "record", taken, _of_singular)
         fields = _name_fields(entity, backend.attributes(blueprint, entity))
         entities.append(NamedEntity(entity, pascal(cls), singular, plural, fields))
     by_id = {named.entity.id: named for named in entities}
@@ -276,6 +276,15 @@ def _name_fields(entity: Entity, reserved: frozenset[str]) -> tuple[NamedField, 
 
 def _itself(name: str) -> list[str]:
     return [_folded(name)]
+
+
+def _of_plural(name: str) -> list[str]:
+    """With its handlers, whose names are the API's operation ids."""
+    return [_folded(name), f"list_{name}()", f"export_{name}()", f"{name}_stats()"]
+
+
+def _of_singular(name: str) -> list[str]:
+    return [_folded(name), *(f"{verb}_{name}()" for verb in ("create", "read", "update", "delete"))]
 
 
 def _folded(name: str) -> str:

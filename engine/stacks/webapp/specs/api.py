@@ -103,7 +103,7 @@ def _account_paths(app: NamedApp) -> dict[str, Json]:
             "get": operation("show_account", tag, account, security=MEMBERS),
             "patch": operation("change_account", tag, account, body=changes, security=MEMBERS),
         },
-        "/api/auth/demo": {"get": operation("list_demo_accounts", tag, demo)},
+        "/api/auth/demo": {"get": operation("offer_demo_accounts", tag, demo)},
         "/api/auth/demo/{user_id}": {
             "post": operation("sign_in_as_demo", tag, grant, parameters=by_id, errors=[404])
         },
