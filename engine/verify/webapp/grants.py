@@ -92,13 +92,15 @@ class Judge:
 
     def is_certain(self, entity: NamedEntity) -> bool:
         """False if reading hangs on the creator of an anonymous row that custom code may add."""
+        if not (self.live.app.blueprint.sign_in and self.live.has_any_rule):
+            return True
         by_id = self.live.app.blueprint.by_id
         ends = [
             hops[-1]
             for g in entity.entity.grants.read
             if (hops := hops_of(g, entity.entity, by_id))
         ]
-        return not (self.live.has_any_rule and any(e.anonymous and not f for e, f in ends))
+        return not any(owner.anonymous and not step for owner, step in ends)
 
     def _people(self, grant: str, entity: NamedEntity, row: Row) -> list[int]:
         app = self.live.app

@@ -21,12 +21,16 @@ _GROSS_OVERFLOW = 1.25
 _LINKS = """() => [...document.querySelectorAll("a[href]")]
     .filter((a) => a.origin === location.origin && a.protocol === location.protocol)
     .map((a) => [a.pathname + a.search, a.textContent.trim().slice(0, 60), !!a.closest("main")])"""
-_WIDEST = """(limit) => {
-    const clipped = (n) => n && n !== document.body
-        && (getComputedStyle(n).overflowX !== "visible" || clipped(n.parentElement));
-    const wide = [...document.querySelectorAll("main *")]
-        .filter((n) => n.getBoundingClientRect().right > limit && !clipped(n.parentElement));
-    return [document.documentElement.scrollWidth, wide[0]?.cloneNode().outerHTML.slice(0, 250)];
+# The shell clips what sticks out, so the document's own width tells nothing. Elements in one that
+# scrolls or clips on purpose are excused, as are decorations and drawers outside the flow.
+_TOO_WIDE = """(limit) => {
+    const excused = (n) => n.tagName !== "MAIN" && (
+        ["absolute", "fixed"].includes(getComputedStyle(n).position)
+        || getComputedStyle(n.parentElement).overflowX !== "visible" || excused(n.parentElement));
+    const right = (n) => Math.round(n.getBoundingClientRect().right);
+    const all = [...document.querySelectorAll("main *")];
+    const wide = all.find((n) => right(n) > limit && !excused(n));
+    return wide ? [right(wide), wide.cloneNode().outerHTML.slice(0, 250)] : null;
 }"""
 
 
@@ -127,16 +131,18 @@ class _Walk:
         if dead:
             demo = self.live.tree.get(DEMO_PATH)
             in_demo_data = demo and f"]({path}".encode() in demo.data
-            message = f"It leads nowhere. The app's pages are {', '.join(sorted(self.known))}."
+            paths = sorted(known for known in self.known if not known.endswith(("/new", "/edit")))
+            message = f"It leads nowhere. The app's pages include {', '.join(paths)}."
             raise Failed(Finding(path=DEMO_PATH if in_demo_data else None, message=message))
         self.trial.log.append(f"Followed a link to {path}")
 
 
 def _fits_a_phone(page: Page) -> None:
     screen = DEVICES["phone"]["viewport"]["width"]
-    width, element = page.evaluate(_WIDEST, screen * _GROSS_OVERFLOW)
-    if width > screen * _GROSS_OVERFLOW and element:
+    if found := page.evaluate(_TOO_WIDE, screen * _GROSS_OVERFLOW):
+        width, element = found
         raise Failed(
-            f"It is {width} px wide on a screen of {screen} px, so it scrolls sideways. Let this "
-            f"element shrink or wrap, or put it in one with overflow-x-auto: {element}"
+            f"It is {width} px wide on a screen of {screen} px, so it is cut off or scrolls "
+            "sideways. Let this element and what it holds shrink or wrap, or put it in one with "
+            f"overflow-x-auto: {element}"
         )

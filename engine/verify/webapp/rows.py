@@ -22,6 +22,7 @@ REFUSALS = (400, 402, 403, 409, 422)
 """How custom code says no."""
 PAGE_SIZE = 100
 _DEMO_ROWS_TRIED = 4
+_MORE_TRIED = 20
 
 
 class Refused(Exception):
@@ -159,8 +160,6 @@ def variations(live: Live, entity: NamedEntity, values: Row, *, relink: bool) ->
         for named in entity.written
         if named.key in modest and (must_send(named) or named.field.target)
     }
-    fresh = samples(entity, next(live.serial))
-    yield values | {key: fresh[key] for key in fresh.keys() & values.keys()}
     # The demo rows belong to the domain, so a rule is likelier to accept their values.
     for number, row in enumerate(listed(live, live.admin, entity)[::-1][:_DEMO_ROWS_TRIED]):
         copied = {
@@ -173,6 +172,10 @@ def variations(live: Live, entity: NamedEntity, values: Row, *, relink: bool) ->
         if dates := [key for key in copied if fields[key].type in DATES and copied[key]]:
             weeks = 8 + 5 * number + next(live.serial) % 30
             yield modest | copied | {key: _later(copied[key], weeks) for key in dates}
+    # The demo rows may have taken most values of a narrow field that must be unique.
+    for _ in range(_MORE_TRIED if is_constrained(entity) else 1):
+        fresh = samples(entity, next(live.serial))
+        yield values | {key: fresh[key] for key in fresh.keys() & values.keys()}
 
 
 def _later(moment: str, weeks: int) -> str:
