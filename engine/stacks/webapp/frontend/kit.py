@@ -63,7 +63,7 @@ def _member(view: FieldView) -> str:
     text = f"{view.key}: {kind if field.choices else view.ts_type.replace(' ', '')}"
     if field.target:
         return f"{text}; {view.name}: {'RowRef[]' if field.type == 'references' else 'RowRef|null'}"
-    notes = [field.type] * (
+    notes: list[str] = [field.type] * (
         field.type in ("money", "date", "datetime", "markdown", "image", "file")
     )
     notes += ["computed"] * bool(field.formula)

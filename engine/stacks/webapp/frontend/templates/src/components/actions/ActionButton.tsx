@@ -71,14 +71,13 @@ export function ActionButton<Input, Output>(props: ActionButtonProps<Input, Outp
       >
         <span className="truncate">{label}</span>
       </Button>
-      {state === "asking" && (
-        <Dialog title={label} description={subject} onClose={close}>
-          <InputForm label={label} fields={fields} onSubmit={perform} onCancel={close} />
-        </Dialog>
-      )}
-      {typeof state === "object" && (
-        <Dialog title={label} description={subject} onClose={dismiss}>
-          <dl className="space-y-4">{result?.(state.output)}</dl>
+      {state !== "idle" && state !== "running" && (
+        <Dialog title={label} description={subject} onClose={state === "asking" ? close : dismiss}>
+          {state === "asking" ? (
+            <InputForm label={label} fields={fields} onSubmit={perform} onCancel={close} />
+          ) : (
+            <dl className="space-y-4">{result?.(state.output)}</dl>
+          )}
         </Dialog>
       )}
     </>
