@@ -55,8 +55,12 @@ def _write(node: Node | str, indent: int) -> str:
     props = [_slot(p, indent + 2) if isinstance(p, Slot) else p for p in node.props]
     if not node.children:
         return element(node.tag, props, indent)
+    opening, closing = element(node.tag, props, indent, ">"), f"</{node.tag}>"
+    match node.children:
+        case [str(text)] if len(props) < 2 and len(opening + text + closing) <= _WIDTH:
+            return opening + text + closing
     children = (_write(child, indent + 2) for child in node.children)
-    return "\n".join([element(node.tag, props, indent, ">"), *children, f"{margin}</{node.tag}>"])
+    return "\n".join([opening, *children, margin + closing])
 
 
 def _slot(slot: Slot, indent: int) -> str:
