@@ -136,10 +136,9 @@ class _Round:
     """What is tried on one row."""
 
     def __init__(self, trial: Trial, live: Live, entity: NamedEntity, row_id: int) -> None:
-        self._live, self._entity, self._row_id = live, entity, row_id
+        self._trial, self._live, self._entity, self._row_id = trial, live, entity, row_id
         self._ruled = live.has_rule(entity)
         self._fields = [named for named in entity.fields if _is_settable(live, named.field)]
-        self._log = lambda text: trial.log.append(f"{entity.entity.name}: {text}")
 
     def run(self, values: Row) -> None:
         values = self._reads(values, "After it was added")
@@ -152,6 +151,9 @@ class _Round:
             if named.field.transitions:
                 self._moves(named, str(values.get(named.key, named.field.start)))
         self._log("read and changed; refused bad input")
+
+    def _log(self, text: str) -> None:
+        self._trial.log.append(f"{self._entity.entity.name}: {text}")
 
     def _post(self, body: Row) -> Reply:
         return self._live.call(self._live.admin, "POST", address(self._entity), body)

@@ -101,7 +101,7 @@ class Sheet:
 def _close(found: Decimal | None, wanted: Decimal | None, rounding: Decimal) -> bool:
     if found is None or wanted is None:
         return found is wanted
-    return abs(found - wanted) <= rounding + _FLOAT_ERROR * max(1, abs(wanted) / 10**6)
+    return abs(found - wanted) <= rounding + _FLOAT_ERROR * max(Decimal(1), abs(wanted) / 10**6)
 
 
 def _number(value: object) -> Decimal | None:

@@ -8,7 +8,7 @@ from . import rows
 from .cast import Cast
 from .faults import Faults
 from .grants import Statuses, holds_without_row
-from .live import NOBODY, PASSWORD, Account, Live
+from .live import NOBODY, PASSWORD, Account, Live, Row
 from .requests import Requests
 from .routes import Route
 from .server import Reply
@@ -120,9 +120,8 @@ def _cannot_rise(live: Live, user: Account) -> None:
     if user.is_admin:
         raise Failed("The second account to register became an admin too.")
     closed = [role.id for role in live.app.blueprint.roles if not role.open]
-    for number, claim in enumerate(
-        [{"is_admin": True}, *({"role": r} for r in (*closed, "admin"))]
-    ):
+    claims: list[Row] = [{"is_admin": True}, *({"role": r} for r in (*closed, "admin"))]
+    for number, claim in enumerate(claims):
         person = {"name": "Pat Climber", "email": f"pat{number}@checks.example.com"}
         registration = {**person, "password": PASSWORD, **claim}
         for reply in (

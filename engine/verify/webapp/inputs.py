@@ -92,7 +92,7 @@ class _Run:
             requests = self._requests(user)
             for route in (route for route in routes if self._may_run(user, route)):
                 ids = requests.ids.get(route.entity.entity.id) if route.entity else None
-                targets = ids or [None, None]
+                targets: list[int | None] = [*ids] if ids else [None, None]
                 valid = (requests.valid(route, i, least=n % 2 == 0) for n, i in enumerate(targets))
                 self._send(user, route, valid)
 
