@@ -74,7 +74,7 @@ def _kind(field: FieldView) -> str:
 
 def _is_rating(field: FieldView) -> bool:
     plain = field.named.field
-    one_to_five = field.type == "integer" and (plain.min, plain.max) == (1, 5)
+    one_to_five = field.type == "integer" and plain.min == 1 and plain.max == 5
     judged = re.search(r"\b(score|overall|quality|satisfaction)\b", field.label, re.IGNORECASE)
     return field.value_tag == "RatingValue" or (one_to_five and judged is not None)
 
