@@ -101,8 +101,8 @@ def assert_openapi_holds_together(spec):
 def template_words():
     """Every identifier in the files where a blueprint's names appear, and every module's name."""
     found = set()
-    places = r"/(models|schemas)/(issue|project|formulas|__init__)|/routers/issues|/tests/rows"
-    for path, source in python_files(render(TRACKER)).items():
+    places = r"/(models|schemas)/(job|issue|formulas|__init__)|/routers/issues|/tests/rows"
+    for path, source in python_files(render(JOB_BOARD) | render(TRACKER)).items():
         found.add(Path(path).stem)
         if re.search(places, path):
             for node in ast.walk(ast.parse(source)):
