@@ -68,7 +68,7 @@ def test_a_sound_app_runs(settings):
     assert {"/", "/login", "/register", "/account", "/companies", "/applications/new"} <= opened
 
     announced = [Check.model_validate(data) for kind, _, data in checked.events if kind == "check"]
-    assert sorted(announced, key=lambda c: ALL.index(c.name)) == list(checked.report.checks)
+    assert sorted(announced, key=lambda c: ALL.split().index(c.name)) == list(checked.report.checks)
     activities = {text for kind, text, _ in checked.events if kind == "activity"}
     assert activities >= {step.activity for step in STEPS}
 
