@@ -30,7 +30,7 @@ class Message(Frozen):
     """Of an assistant. Each must be followed by a `tool` message that `answers` its id."""
     answers: str = ""
     image: str = ""
-    """A PNG in base64, with a `user` or `tool` message. A model that cannot see gets only the text."""
+    """A PNG in base64, from a user or a tool. A model that cannot see gets only the text."""
     raw: str = ""
     """The provider's own form of an assistant's message, which may hold signatures."""
     fixed: bool = False

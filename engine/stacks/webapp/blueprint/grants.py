@@ -22,7 +22,7 @@ def hops_of(grant: str, entity: Entity, entities: Mapping[str, Entity]) -> tuple
         if not link or link.type != "reference" or link.target not in entities:
             raise ValueError(f"{entity.id} has no single reference {name!r} to another row")
         hops.append((entity, link))
-        entity = entities[link.target]
+        entity = entities[str(link.target)]
     end = entity.field(last)
     if (end and end.target != USER) or (not end and last != CREATOR):
         raise ValueError(f"{entity.id} has no field {last!r} that holds accounts")
