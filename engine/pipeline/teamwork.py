@@ -14,7 +14,8 @@ from ..core.report import Finding
 from ..core.tree import File, Tree, digest
 from ..stacks.plan import ACCEPTANCE_PATH
 from ..stacks.webapp.blueprint import Blueprint
-from ..stacks.webapp.features import DEMO_PATH, Feature, features_of, without
+from ..stacks.webapp.checks import DEMO_PATH
+from ..stacks.webapp.features import Feature, features_of, without
 from ..stacks.webapp.frame import render
 from ..stacks.webapp.integrating import integrate
 from ..stacks.webapp.names import name_app

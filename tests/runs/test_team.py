@@ -10,7 +10,7 @@ from engine.agents import designer
 from engine.core.report import Check, Finding, Report, RequirementResult, Screenshot
 from engine.runs import open_runs
 from engine.stacks.plan import ACCEPTANCE_PATH
-from engine.stacks.webapp.features import DEMO_PATH
+from engine.stacks.webapp.checks import DEMO_PATH
 from engine.stacks.webapp.frame import COMMANDS
 from engine.verify.evidence import Evidence
 from tests.apps import blueprint_of, team_role_of, tree_of, written_for

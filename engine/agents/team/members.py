@@ -7,8 +7,9 @@ from typing import Literal
 from ...core.report import Finding
 from ...core.tree import Tree
 from ...stacks.webapp import source
+from ...stacks.webapp.checks import DEMO_PATH
 from ...stacks.webapp.demo.written import inspect_demo
-from ...stacks.webapp.features import DEMO_PATH, features_of
+from ...stacks.webapp.features import features_of
 from ...stacks.webapp.names import FEATURES_FOLDER, SCREENS_FOLDER, NamedApp
 
 Name = Literal["database", "backend", "frontend"]

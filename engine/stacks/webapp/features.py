@@ -9,7 +9,6 @@ from ...core.tree import Tree
 from .blueprint import Block, Blueprint, Page
 from .names import FEATURES_FOLDER, SCREENS_FOLDER, NamedApp
 
-DEMO_PATH = "app/database/demo.json"
 _LONGEST = 600
 
 

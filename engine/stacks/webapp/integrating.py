@@ -7,8 +7,9 @@ from ..acceptance import tests_by_requirement, without_tests
 from ..plan import ACCEPTANCE_PATH
 from .acceptance import plain_tests
 from .blueprint import Blueprint
+from .checks import DEMO_PATH
 from .demo.written import completed
-from .features import DEMO_PATH, features_of, files_of, without
+from .features import features_of, files_of, without
 from .frame import render
 from .names import name_app
 from .source import tidy
