@@ -67,7 +67,7 @@ def test_a_blueprint_reads_the_same_however_it_was_saved(encoding, line_end):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ('"version": 1', '"version": 2', "Upgrade Repowright"),
+        ('"version": 1', '"version": 3', "Upgrade Repowright"),
         ('"version": 1,', '"version": 1', "not valid JSON at line 3"),
         ('"sign_in": true', '"sign_in": true, "sign_in": false', "'sign_in' twice"),
         ('"sign_in": true', '"sign_in": false', "Application.Candidate .* needs sign_in"),

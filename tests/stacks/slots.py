@@ -47,6 +47,7 @@ ACTIONS = [
 RULES = [
     {"id": "row", "entity": "product", "when": "after_save", "description": "Logs a new price."},
     {"id": "keep", "entity": "enquiry", "when": "before_delete", "description": "Keeps logs."},
+    {"id": "pin", "entity": "review", "when": "before_delete", "description": "Keeps some."},
 ]
 _FEATURES = {
     "echo": """
@@ -103,6 +104,13 @@ def row(context: Context, product: models.Product) -> None:
     if records.previous(product, "price") not in (None, product.price):
         entry = models.Enquiry(name="Log", email="log@example.com", message=str(product.price))
         records.add(context, entry)
+""",
+    "pin": """
+from server.toolkit import Context, Refused, models
+
+def pin(context: Context, review: models.Review) -> None:
+    if review.text == "Pinned":
+        raise Refused("That review stays.")
 """,
     "keep": """
 from server.toolkit import Context, Refused, models

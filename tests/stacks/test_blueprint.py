@@ -42,6 +42,7 @@ def test_it_reads_back_as_it_was_written(name):
         ("entities.0.fields.7.formula", "cost * 2", "no integer or number or money field"),
         ("entities.0.fields.7.formula", "__import__('os')", "may hold only"),
         ("entities.0.fields.7.formula", "count(post)", "exactly one reference"),
+        ("entities.0.fields.7.formula", "1 / (" * 21 + "stock" + ")" * 21, "too many steps"),
         ("entities.0.fields.5.default", "-1", "does not fit"),
         ("entities.0.fields.5.max", 1.5, "values of the field's type"),
         ("entities.0.fields.4.set_by", [], "optional or has a default"),
@@ -94,3 +95,12 @@ def test_any_text_is_a_formula_or_is_refused_plainly(pieces):
 def test_several_references_are_written_by_their_ids():
     issue = name_app(blueprint_of("tracker")).entity("issue")
     assert (issue.field("labels").name, issue.field("labels").key) == ("labels", "label_ids")
+
+
+def test_an_app_of_version_1_is_checked_by_the_names_that_it_was_given():
+    fields = [{"id": n.lower(), "name": n, "type": "boolean"} for n in ("Mine", "Locked")]
+    entity = {"id": "a", "name": "Query", "plural": "Search", "fields": fields}
+    old = Blueprint.model_validate({"version": 1, "title": "Old", "entities": [entity]})
+    [then], [now] = name_app(old, as_rendered=True).entities, name_app(old).entities
+    assert (then.slug, [f.key for f in then.fields]) == ("search", ["mine", "locked"])
+    assert (now.slug, [f.key for f in now.fields]) == ("search-records", ["mine_value", "locked"])

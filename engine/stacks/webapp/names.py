@@ -214,9 +214,11 @@ def pascal(identifier: str) -> str:
     return "".join(word.capitalize() for word in identifier.split("_"))
 
 
-def name_app(blueprint: Blueprint) -> NamedApp:
+def name_app(blueprint: Blueprint, *, as_rendered: bool = False) -> NamedApp:
+    """`as_rendered` is for the blueprint inside an app, which an earlier release may have named."""
+    free = backend.FREE_IN_VERSION_1 if as_rendered and blueprint.version == 1 else frozenset()
     # Compared without case or underscores, as file names on macOS and camelCase names are.
-    taken = {_folded(name) for name in backend.variables(blueprint) | frontend.VARIABLES}
+    taken = {_folded(name) for name in (backend.variables(blueprint) | frontend.VARIABLES) - free}
     classes = {_folded(name) for name in backend.CLASSES | frontend.CLASSES}
     suffixes = ("", *backend.CLASS_SUFFIXES, *frontend.CLASS_SUFFIXES)
     # Plurals choose first, because people see them in addresses.
@@ -229,7 +231,9 @@ def name_app(blueprint: Blueprint) -> NamedApp:
         # It names fixtures, and pytest takes whatever starts with pytest_ for a hook.
         base = f"the_{base}" if base.startswith("pytest") else base
         singular = _claim(base, "record", taken, _of_singular)
-        fields = _name_fields(entity, backend.attributes(blueprint, entity))
+        fields = _name_fields(
+            entity, (backend.attributes(blueprint, entity) | backend.PARAMETERS) - free
+        )
         entities.append(NamedEntity(entity, pascal(cls), singular, plural, fields))
     by_id = {named.entity.id: named for named in entities}
     features = {_folded(name) for name in _KEYWORDS}
@@ -259,7 +263,7 @@ def _table(entity: Entity) -> str:
 
 
 def _name_fields(entity: Entity, reserved: frozenset[str]) -> tuple[NamedField, ...]:
-    taken = {*reserved, *frontend.ATTRIBUTES, *(f"?{name}" for name in backend.PARAMETERS)}
+    taken = {*reserved, *frontend.ATTRIBUTES}
     fields = []
     for field in entity.fields:
 

@@ -57,7 +57,8 @@ def check(checking: Checking) -> Report:
         if blueprint:
             driver = Driver(session.sandbox, session.cancel, checking.settings.command_timeout)
             running.enter_context(closing(driver))
-            found |= _LiveChecks(name_app(blueprint), driver, running, notes).actions()
+            app = name_app(blueprint, as_rendered=True)
+            found |= _LiveChecks(app, driver, running, notes).actions()
         return found
 
     def prove(trial: Trial) -> None:

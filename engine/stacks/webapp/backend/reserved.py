@@ -30,7 +30,7 @@ SINGULARS = _words(
 ATTRIBUTES = _KEYWORDS.union(
     # What every row and every list has.
     _words("id label created_at updated_at created_by created_by_id can_edit"),
-    _words("can_delete locked q sort page page_size created_at_min created_at_max"),
+    _words("can_delete locked_keys q sort page page_size created_at_min created_at_max"),
     _words("verbose_name verbose_name_plural visible_to is_visible_to is_editable_by from_row"),
     _words("may_be_added_by is_creatable_by is_deletable_by locked_for moves_for actions_for"),
     _words("allowed_moves value_ranges default_values placed_by period_keys searched_keys"),
@@ -46,8 +46,10 @@ ATTRIBUTES = _KEYWORDS.union(
     _words("model_validate model_validate_json model_validate_strings"),
 )
 OPTIONAL_ATTRIBUTES = _words("rank moves actions")
-PARAMETERS = _words("mine measure of by")
+PARAMETERS = _words("?mine ?measure ?of ?by")
 """A field may have one of these names, but its filter may not."""
+FREE_IN_VERSION_1 = PARAMETERS | _words("search stored_files can_delete locked_keys")
+"""An app that was rendered from version 1 may use these in its API."""
 
 
 def variables(blueprint: Blueprint) -> frozenset[str]:

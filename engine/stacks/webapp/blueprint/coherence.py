@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from .basics import CREATOR, USER
 from .custom import Param
 from .data import DATES, NUMERIC, Entity
-from .formulas import inputs_of, read_formula
+from .formulas import inputs_of, nesting_of, read_formula
 from .grants import hops_of
 from .pages import Block
 
@@ -19,6 +19,8 @@ ENTITY_PARTS = ("add", "list", "read", "change", "delete", "search", "export", "
 _GROUPING = ("choice", "boolean", "text", "reference", *DATES)
 _UNSORTED = ("long_text", "markdown", "image", "file", "references")
 _MOST_FORMULA_DEPTH = 5
+# Past about 25, SQLite's parser runs out of stack.
+_MOST_NESTING = 20
 
 
 @contextmanager
@@ -31,6 +33,7 @@ def _at(place: str) -> Iterator[None]:
 
 def check_data(app: "Blueprint") -> None:
     reads: dict[tuple[str, str], list[tuple[str, str]]] = {}
+    nesting: dict[tuple[str, str], int] = {}
     for entity in app.entities:
         with _at(entity.name):
             for _, grants in entity.permissions or ():
@@ -48,15 +51,20 @@ def check_data(app: "Blueprint") -> None:
                 if field.formula:
                     term = read_formula(field.formula, entity, app.by_id)
                     reads[entity.id, field.id] = list(inputs_of(term, entity.id))
+                    nesting[entity.id, field.id] = nesting_of(term)
     depths: dict[tuple[str, str], int] = {}
     try:
         for place in TopologicalSorter(reads).static_order():
             depths[place] = max((depths[other] + 1 for other in reads.get(place, ())), default=0)
+            below = max((nesting[other] for other in reads.get(place, ())), default=0)
+            nesting[place] = nesting.get(place, 0) + below
     except CycleError as error:
         cycle = " → ".join(".".join(place) for place in error.args[1])
         raise ValueError(f"the formulas of {cycle} depend on each other") from None
     if max(depths.values(), default=0) > _MOST_FORMULA_DEPTH:
         raise ValueError(f"formulas may build on each other only {_MOST_FORMULA_DEPTH} deep")
+    if deep := [".".join(place) for place in nesting if nesting[place] > _MOST_NESTING]:
+        raise ValueError(f"the formula of {deep[0]} has too many steps, with those that it uses")
 
 
 def check_custom(app: "Blueprint") -> None:

@@ -90,6 +90,13 @@ def inputs_of(term: Term, entity_id: str) -> Iterator[tuple[str, str]]:
         yield term.entity.id, term.field.id
 
 
+def nesting_of(term: Term) -> int:
+    """How deeply its SQL nests. A subquery counts double."""
+    if isinstance(term, Operation):
+        return 1 + max(nesting_of(term.left), nesting_of(term.right))
+    return 2 if isinstance(term, Aggregate | Size) or getattr(term, "link", None) else 0
+
+
 @dataclass(frozen=True)
 class _Reader:
     entity: Entity

@@ -94,7 +94,7 @@ def _read(app: NamedApp, entity: NamedEntity) -> Json:
     read = {"id": INTEGER, "label": STRING, "created_at": MOMENT, "updated_at": MOMENT}
     if app.blueprint.sign_in:
         read["created_by"] = or_null(ref("Link"))
-    read |= {"can_edit": BOOLEAN, "can_delete": BOOLEAN, "locked": _WORDS}
+    read |= {"can_edit": BOOLEAN, "can_delete": BOOLEAN, "locked_keys": _WORDS}
     for field in entity.visible:
         given = {key: value for key, value in kind(field).json.items() if key != "maxLength"}
         read[field.key] = or_null(given, field.nullable)

@@ -13,5 +13,5 @@ export function SetBy({ name, grants, children }: SetByProps) {
   const { row } = use(FormScope);
   // A grant through another row cannot be tried until this one exists.
   const onNewRow = useAllowed(grants.filter((grant) => !grant.startsWith("via:")));
-  return (row ? !row.locked.includes(name) : onNewRow) && children;
+  return (row ? !row.locked_keys.includes(name) : onNewRow) && children;
 }

@@ -62,7 +62,7 @@ export function useBoard<Row extends Ranked>(
   function accepts(row: Row, { value }: Heading): boolean {
     if (!row.can_edit || value === row[by]) return row.can_edit;
     const allowed = (row as { moves?: Record<string, string[]> }).moves?.[by];
-    return !row.locked.includes(by) && (!allowed || allowed.includes(value ?? ""));
+    return !row.locked_keys.includes(by) && (!allowed || allowed.includes(value ?? ""));
   }
 
   async function move(row: Row, place: Place) {

@@ -138,7 +138,7 @@ export function CalendarView<Row extends BaseRow>(props: CalendarViewProps<Row>)
     today,
     held: held?.entry.row.id,
     landing: held?.times && place({ ...(held.entry.row as Row), ...held.times }),
-    movable: ({ row }) => row.can_edit && !row.locked.some((key) => key === start || key === end),
+    movable: ({ row }) => row.can_edit && !row.locked_keys.some((key) => key === start || key === end),
     add: canCreate ? add : undefined,
   };
   const hours = mode === "week" && timed;
