@@ -24,7 +24,7 @@ DESIGN = json.dumps(
                 "plural": "Books",
                 "access": "public",
                 "fields": [
-                    {"name": "Title", "type": "text", "required": True},
+                    {"name": "Title", "type": "text", "required": True, "examples": ["Emma"]},
                     {"name": "Pages", "type": "integer"},
                 ],
             }
