@@ -57,5 +57,6 @@ def _add_roles(work: Progress, given: SketchRoles) -> None:
     if roles and not any(role.open for role in roles.values()):
         name = "Guest" if "member" in roles else "Member"
         work.mends.append(f"No role was open to people who register, so they are a {name}.")
-        roles = {name.lower(): Role(id=name.lower(), name=name), **roles}
+        # Last, because the first role's demo account is the one that visitors try.
+        roles[name.lower()] = Role(id=name.lower(), name=name)
     work.app = changed(work.app, roles=tuple(roles.values()))
