@@ -59,7 +59,7 @@ def attempt(work: Work, tree: Tree, form: type[Design]) -> Attempt[Design]:
     if (kept := work.ledger.recall(key)) is not None:
         checked = _Checked.model_validate_json(kept)
     else:
-        report, shots = work.check(tree, plan.kind)
+        report, shots = work.check(tree, plan.kind, draft=True)
         checked = _Checked(report=report, shots=shots)
         # What the machine lacked may be there after a resume.
         if report.verdict != "unchecked":

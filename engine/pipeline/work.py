@@ -52,7 +52,9 @@ class Work:
         ) as model:
             yield Crew(model, self.settings, self.ledger, self.notify, self.cancel)
 
-    def check(self, tree: Tree, kind: Kind | None) -> tuple[Report, tuple[Shot, ...]]:
+    def check(
+        self, tree: Tree, kind: Kind | None, *, draft: bool = False
+    ) -> tuple[Report, tuple[Shot, ...]]:
         """The report, and its screenshots, which are stored."""
         from ..verify import check_tree
 
@@ -63,6 +65,7 @@ class Work:
             cancel=self.cancel,
             kind=kind,
             test=self.run.brief.test,
+            draft=draft,
         )
         return evidence.report, tuple(
             Shot(title=shot.title, device=shot.device, blob=blobs.put(self.database, shot.png))

@@ -18,6 +18,7 @@ def check_tree(
     cancel: CancelToken,
     kind: Kind | None = None,
     test: bool = True,
+    draft: bool = False,
 ) -> Evidence:
     """A fault of the project's is a failed check, and a want of the machine's a skipped one."""
     match kind or kind_of(tree):
@@ -27,5 +28,5 @@ def check_tree(
             from .site.checking import check
         case _:
             from .webapp.checking import check
-    checking = Checking(tree, settings, notify, cancel, test)
+    checking = Checking(tree, settings, notify, cancel, test, draft)
     return checking.evidence(check(checking))

@@ -43,6 +43,8 @@ class Checking:
     cancel: CancelToken
     test: bool = True
     """Without it, the step named `tests` is skipped."""
+    draft: bool = False
+    """It will be checked again if a test fails, so slow proofs can wait."""
     checks: list[Check] = field(default_factory=list)
     _commands: list[Ran | Visit] = field(default_factory=list)
     _screenshots: list[Screenshot] = field(default_factory=list)

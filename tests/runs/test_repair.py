@@ -22,7 +22,7 @@ def checked(monkeypatch):
     monkeypatch.setenv("REPOWRIGHT_SANDBOX", "none")
     seen = []
 
-    def check(_work, tree, _kind):
+    def check(_work, tree, _kind, **_options):
         seen.append(faults := re.findall(r"# fault: (\w+)", tree["tally/core.py"].data.decode()))
         findings = [Finding(path="tally/core.py", message=f"{fault} is wrong") for fault in faults]
         status = "failed" if faults else "passed"

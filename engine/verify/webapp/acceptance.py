@@ -19,7 +19,7 @@ BACKEND_TESTS = "SUITE=backend scripts/test"
 ACCEPTANCE_TESTS = "SUITE=acceptance scripts/test"
 
 _HELPERS = (HARNESS_FOLDER, "tests/conftest.py")
-_NOT_RUN = "It was not put to the proof, because not all of the checks passed."
+_NOT_RUN = "It was not put to the proof, because not all of the checks and tests passed."
 _NO_PART = (
     "The design does not say which part of the app meets it, so nothing could show that it is "
     "met. Try it yourself, or build again with a more capable model."
@@ -69,6 +69,8 @@ class Acceptance:
         passed = all(check.status == "passed" for check in self._checking.checks)
         app = self._app
         if not (app and passed and any(case.requirement for case in self._cases)):
+            return
+        if self._checking.draft and any(c.outcome in ("failed", "error") for c in self._cases):
             return
         self._checking.notify("activity", "Proving the requirements")
         board = Switchboard(app, trial.tree)
@@ -138,7 +140,7 @@ def _is_journey(case: Case) -> bool:
 
 
 def _short_waits(tests: Sequence[Case]) -> dict[str, str]:
-    """What is switched off never shows, so the wait is cut to half of what a whole passing test
-    took on this machine. Waits for the server are never cut."""
-    seconds = min(8.0, max(1.5, *(case.seconds / 2 for case in tests)))
+    """What is switched off never shows, so the wait is cut to what a whole passing test took,
+    which none of its waits can have passed. Waits for the server are never cut."""
+    seconds = min(10.0, max(1.5, *(case.seconds for case in tests)))
     return {"TEST_WAIT": f"{seconds:.1f}"}
