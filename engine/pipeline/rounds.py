@@ -67,6 +67,10 @@ class Rounds(ABC, Generic[Design]):
         """The best one's pristine frame, if agents may have replaced files of it."""
         return None
 
+    def _final(self, tree: Tree) -> Tree:
+        """The best one's files, with whatever has yet to be recorded in them."""
+        return tree
+
     def _known_cures(self, findings: Iterable[Finding]) -> list[FixPattern]:
         owner = projects.owner_of(self.work.database, self.work.run.project_id)
         return patterns.recall(self.work.database, owner, [normalised(f.message) for f in findings])
@@ -94,7 +98,7 @@ class Rounds(ABC, Generic[Design]):
         if not failing or best.report.verdict == "failed":
             return
         text = with_expected_failures(best.tree[ACCEPTANCE_PATH].data.decode(), failing)
-        tree = Result(changes={ACCEPTANCE_PATH: text}).applied_to(best.tree)
+        tree = self._final(Result(changes={ACCEPTANCE_PATH: text}).applied_to(best.tree))
         self._adopt(attempt(self.work, tree, type(best.plan)), "Failing tests marked as expected")
 
     def _weigh(self, candidate: Attempt[Design], note: str) -> None:

@@ -73,6 +73,10 @@ class _Mending(Rounds[Blueprint]):
     def _frame(self) -> Tree:
         return render(self.best.plan)
 
+    def _final(self, tree: Tree) -> Tree:
+        # The base is the best one, but for the rulings that changed no file.
+        return _assemble(self.work, self.base.plan, tree)[0]
+
     def _rounds(self, rounds: int) -> str:
         able = not self.crew.model.profile.grammar
         stopped = f"Repair stopped at its limit of rounds, which is {rounds}."

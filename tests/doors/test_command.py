@@ -151,7 +151,10 @@ def test_a_run_survives_cancel_and_kill_and_pays_once():
     assert len(phases) == len(set(phases)) == 8
     assert sum("Writing the database" in event.text for event in events) == 1
 
-    # An edit that breaks the app is found, and verify leaves the folder as it was.
+
+@pytest.mark.full
+def test_verify_finds_an_edit_that_breaks_the_app_and_leaves_the_folder_as_it_was():
+    _, result = as_json("build", "--blueprint", JOB_BOARD, **NO_SANDBOX)
     page = Path(result["directory"], "app/frontend/src/main.tsx")
     page.write_text(page.read_text() + "\nexport const count: number = 'one';\n")
     before = sorted(Path("generated").rglob("*"))

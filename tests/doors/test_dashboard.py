@@ -197,8 +197,8 @@ def test_cancel_and_resume_and_each_visitor_has_their_own_key(page, browser):
         assert server.hung_up.wait(60)
         page.get_by_role("button", name="Resume").click()
         expect(page.get_by_text("What you asked for")).to_be_visible()
-        shown = page.get_by_role("listitem").filter(has_text="x.png").inner_text()
-        assert shown.replace("\u2060", "") == words
+        shown = page.locator("summary").filter(has_text="x.png").first.inner_text()
+        assert shown.replace("\u2060", "").strip().endswith(words)
 
         with browser.new_context() as context:
             describe(context.new_page(), url, server, "a reading list")

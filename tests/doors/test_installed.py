@@ -18,7 +18,11 @@ def run(*command, **options):
     return subprocess.run(command, check=True, capture_output=True, text=True, **options).stdout
 
 
-def test_a_wheel_builds_an_app_with_a_real_model():
+@pytest.mark.parametrize(
+    ("sandbox", "outcome"),
+    [("none", (3, "unchecked")), pytest.param("auto", (0, "runs"), marks=pytest.mark.full)],
+)
+def test_a_wheel_builds_an_app_with_a_real_model(sandbox, outcome):
     run(UV, "build", "--wheel", "--out-dir", "dist", ROOT)
     (wheel,) = Path("dist").glob("*.whl")
     names = set(ZipFile(wheel).namelist())
@@ -43,8 +47,10 @@ def test_a_wheel_builds_an_app_with_a_real_model():
         "A job board where companies post jobs and candidates apply",
         *("--provider", "builtin", "--model", SMALL_MODEL),
         command=Path("venv/bin/repowright").absolute(),
+        REPOWRIGHT_SANDBOX=sandbox,
     )
-    assert (status, result["verdict"]) == (0, "runs"), result
+    assert (status, result["verdict"]) == outcome, result
+    assert Path(result["directory"], "app/frontend/src/main.tsx").is_file()
     assert result["usage"]["model"] == SMALL_MODEL
     assert result["usage"]["output_tokens"] > 0
 

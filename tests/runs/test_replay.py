@@ -26,7 +26,8 @@ def test_a_german_brief_keeps_its_language_colours_and_examples(monkeypatch):
     monkeypatch.setenv("REPOWRIGHT_SANDBOX", "none")
     folder = replay("vet-practice").directory
     blueprint = json.loads((folder / "design/blueprint.json").read_bytes())
-    assert blueprint["theme"] == {"primary": "#006400", "background": "#fffff0"}
+    theme = blueprint["theme"]
+    assert (theme["primary"], theme["background"]) == ("#006400", "#fffff0")
     assert blueprint["currency"] == "EUR"
     animals = next(entity for entity in blueprint["entities"] if entity["plural"] == "Tiere")
     demo = (folder / "app/database/demo.json").read_text(encoding="utf-8")

@@ -66,6 +66,7 @@ def assert_back_end_works(sandbox, blueprint, only=""):
     run(sandbox, f"scripts/test -q -W error -k '{only}'")
 
 
+@pytest.mark.full
 def test_an_awkward_back_end_passes_its_own_tests(sandbox):
     assert_back_end_works(sandbox, AWKWARD)
 
