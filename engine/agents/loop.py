@@ -162,6 +162,8 @@ class _Work:
         called = {call.name for call in reply.calls}
         if called and not (self.task.desk and called <= _NEEDS_NO_ANSWER):
             return "finish" in called
+        if called and self.task.desk and not self.task.workspace.changed:
+            return self.task.desk.has_passed_on_all()
         return bool(self.task.workspace.changed or self.dispute) or not self.task.role.must_change
 
     def _move(self, findings: Sequence[Finding]) -> Move:

@@ -60,6 +60,9 @@ class Desk(Protocol):
     def use(self, call: ToolCall) -> Observation | None:
         """None if the call is not for it."""
 
+    def has_passed_on_all(self) -> bool:
+        """Whether its messages leave the role nothing to do."""
+
 
 def no_machine() -> AbstractContextManager[Sandbox]:
     raise MissingToolError("Nothing can be run in this task.")

@@ -92,6 +92,12 @@ def test_any_text_is_a_formula_or_is_refused_plainly(pieces):
     assert term
 
 
+def test_search_finds_named_rows_that_are_not_in_the_navigation():
+    hidden = [entity.model_copy(update={"nav": False}) for entity in SHOP.entities]
+    app = name_app(SHOP.model_copy(update={"entities": hidden}))
+    assert [e.plural for e in app.entities if e.findable] == ["products", "journal", "enquiries"]
+
+
 def test_several_references_are_written_by_their_ids():
     issue = name_app(blueprint_of("tracker")).entity("issue")
     assert (issue.field("labels").name, issue.field("labels").key) == ("labels", "label_ids")

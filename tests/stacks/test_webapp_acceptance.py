@@ -149,6 +149,12 @@ def test_sound_tests_have_no_findings():
     assert "missing" in inspect_tests({}, SHOP)[0].message
 
 
+@pytest.mark.parametrize("path", ['"/basket"', 'f"/basket/{user.id}"', 'f"/basket?a={user.id}"'])
+def test_a_page_that_the_app_lacks_is_found(path):
+    [said] = findings(f"{QA}\n\ndef visit(user):\n    user.open({path})\n")
+    assert said.startswith("There is no page '/basket'. There are: /, /cart, ")
+
+
 @settings(max_examples=40)
 @given(st.data())
 def test_inspection_takes_any_damage(data):

@@ -32,6 +32,8 @@ class TeamDesk:
     app: NamedApp
     crew: Crew
     disputable: tuple[str, ...] = ()
+    findings: tuple[str, ...] = ()
+    """Those that its role is to mend."""
     notes: list[Note] = field(default_factory=list)
     sent: int = 0
 
@@ -50,6 +52,11 @@ class TeamDesk:
             return self._tell(given.get("role"), line(given["text"]))
         except Mistake as mistake:
             return Observation(text=str(mistake), failed=True)
+
+    def has_passed_on_all(self) -> bool:
+        disputed = [note.test for note in self.notes if note.test]
+        left = [said for said in self.findings if not any(test in said for test in disputed)]
+        return bool(self.findings) and len(left) <= len(self.notes) - len(disputed)
 
     def _role(self, name: str, known: tuple[str, ...]) -> str:
         role = re.sub(r"[^a-z]", "", name.lower().rpartition("/")[2])
@@ -88,7 +95,7 @@ class TeamDesk:
             raise Mistake(f"Only these tests can be disputed: {', '.join(self.disputable)}.")
         self._journal("tell", self.sender, QA, f"I dispute {test}. {reason}")
         self.notes.append(Note(sender=self.sender, to=QA, text=reason, test=test))
-        return Observation(text="QA will rule on it.")
+        return Observation(text="QA will rule on it. Mend any other findings now.")
 
     def _journal(self, sort: str, sender: str, to: str, text: str) -> None:
         self.crew.notify("message", f"{sender} → {to}: {text}", sender=sender, to=to, sort=sort)

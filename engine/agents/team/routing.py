@@ -15,8 +15,11 @@ from .members import BACKEND, FRONTEND, Member, owners_of
 from .working import Order
 
 _OF_PAGES = ("build", "pages", "accessibility", "markup")
-_IN_A_BROWSER = re.compile(r"\b(Locator|Page)\b|get_by_|playwright|\bon the page\b", re.IGNORECASE)
-_NO_CUSTOM_CODE = "No custom code meets this requirement. The frame behaves as its guide says."
+_ADDRESS = re.compile(r"^Aria snapshot: (/[^\s?#]*)", re.MULTILINE)
+_NO_CUSTOM_CODE = (
+    "It fails on a standard page or route, which works as its guide says and cannot be changed. "
+    "Keep the test only if it shows that an action or a rule left the wrong data."
+)
 
 
 @dataclass
@@ -52,13 +55,19 @@ def route(
         suspects = [files[part] for part in parts.get(need.id, files) if part in files]
         for finding in need.findings if need.status == "failed" else ():
             tests = [test for test in tests_named_in(tree, [finding]) if test not in ruled]
+            address = _ADDRESS.search(finding.message)
+            screen = _screen_at(address[1], app) if address else None
             if owners := owners_of([finding.path]):
                 routed.give(owners[0], finding, [finding.path or ""])
-            elif tests and not suspects:
+            elif screen:
+                routed.give(FRONTEND, finding, [screen])
+            elif tests and (address or not suspects):
                 note = Note(sender="frame", to=QA, text=_NO_CUSTOM_CODE, test=tests[0])
                 routed.disputes.append(note)
             else:
-                routed.give(_likelier(finding, suspects or list(files.values())), finding, suspects)
+                # Whichever gets it can tell the other.
+                owners = owners_of(suspects or files.values())
+                routed.give(FRONTEND if owners == [FRONTEND] else BACKEND, finding, suspects)
     routed.orders = {m: order for m, order in routed.orders.items() if m.files(tree)}
     return routed
 
@@ -69,9 +78,8 @@ def to_blame(report: Report, app: NamedApp, tree: Tree) -> list[Feature]:
     return [feature for feature in features_of(app) if paths & files_of([feature.file], tree)]
 
 
-def _likelier(finding: Finding, suspects: Sequence[str]) -> Member:
-    """Whichever gets it can tell the other."""
-    owners = owners_of(suspects)
-    if len(owners) == 1:
-        return owners[0]
-    return FRONTEND if _IN_A_BROWSER.search(finding.message) else BACKEND
+def _screen_at(address: str, app: NamedApp) -> str | None:
+    """The file of the custom page that is shown there."""
+    shape = re.sub(r"/\d+(?=/|$)", "/:id", address.rstrip("/") or "/")
+    shown = (named for named in app.pages if named.page.path in (address, shape))
+    return next((named.file for named in shown if named.page.custom), None)

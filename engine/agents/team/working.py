@@ -126,7 +126,7 @@ class Team:
         failing = tests_named_in(tree, order.findings)
         tests = tree[ACCEPTANCE_PATH].data.decode(errors="replace") if failing else ""
         disputable = tuple(test for test in failing if test not in ruled)
-        lint = partial(member.lint, self.app)
+        lint, said = partial(member.lint, self.app), tuple(map(str, order.findings))
         context = {
             "brief": self._text,
             "app": self.app,
@@ -146,7 +146,7 @@ class Team:
             workspace=Workspace(dict(tree), member.owns, KeepsCode(source.definitions, lint)),
             lint=lint,
             disputable=disputable,
-            desk=desk.TeamDesk(member.name, self._text, self.app, self.crew, disputable),
+            desk=desk.TeamDesk(member.name, self._text, self.app, self.crew, disputable, said),
             machine=machine or no_machine,
         )
 

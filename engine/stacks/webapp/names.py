@@ -103,6 +103,11 @@ class NamedEntity:
         """`job-posts`, in `/api/job-posts` and in the page `/job-posts`."""
         return self.plural.replace("_", "-")
 
+    @property
+    def findable(self) -> bool:
+        """By the search of everything. A custom page may stand in its place in the navigation."""
+        return self.entity.nav or self.label_field is not None
+
     @cached_property
     def label_field(self) -> NamedField | None:
         """The field that names a row. With none, a row goes by "Job post #3".

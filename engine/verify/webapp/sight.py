@@ -94,7 +94,7 @@ def _searches(cast: Cast, user: Account, entities: list[NamedEntity]) -> None:
         row = cast.judge.row(entity, kept) if kept else {}
         text = row.get(entity.label_field.key) if entity.label_field else None
         if (
-            entity.entity.nav
+            entity.findable
             and WORD in str(text)
             and not ids
             and cast.judge.reads(user, entity, row)

@@ -1,6 +1,7 @@
 """Finds what is wrong in a web app's acceptance tests before there is code to run them on."""
 
 import ast
+import re
 import sys
 from collections.abc import Collection, Iterator
 
@@ -18,6 +19,7 @@ _HARNESS = ("expect", "refused", "colours")
 _WRITING = ("add", "prepare", "change")
 _FILTERING = ("list", "export")
 _BY_TABLE = (*_WRITING, *_FILTERING, "get", "delete", "stats")
+_OWN_PAGES = ("login", "register", "account", "search", "users", "outbox", "api")
 _LIST_KEYS = ("q", "sort", "page", "page_size", "mine", "created_at_min", "created_at_max")
 
 
@@ -39,6 +41,7 @@ def inspect_tests(tree: Tree, app: NamedApp) -> list[Finding]:
         *_forgotten_fixtures(module, fixtures),
         *unknown_fixtures(module, [*fixtures, *_PYTEST], fixtures, offered),
         *_calls(module, app),
+        *_addresses(module, app),
     }
     return findings + [
         Finding(path=ACCEPTANCE_PATH, line=line, message=said) for line, said in sorted(problems)
@@ -125,6 +128,25 @@ def _calls(module: ast.Module, app: NamedApp) -> Iterator[Problem]:
                 continue
         if said:
             yield node.lineno, said
+
+
+def _addresses(module: ast.Module, app: NamedApp) -> Iterator[Problem]:
+    """One wrong address in a helper would fail every test that opens a page."""
+    paths = ["/", *(page.path for page in app.blueprint.pages)]
+    paths += [f"/{named.slug}" for named in app.entities]
+    known = {path.split("/")[1] for path in paths}.union(_OWN_PAGES)
+    for node in ast.walk(module):
+        match node:
+            case ast.Call(func=ast.Attribute(attr="open"), args=[ast.Constant(str(path))]):
+                found = re.match(r"/([\w-]*)", path)
+            case ast.Call(
+                func=ast.Attribute(attr="open"), args=[ast.JoinedStr([ast.Constant(str(path)), *_])]
+            ):
+                found = re.match(r"/([\w-]*)[/?#]", path)
+            case _:
+                continue
+        if found and found[1] not in known:
+            yield node.lineno, _unknown("page", f"/{found[1]}", dict.fromkeys(paths))
 
 
 def _unknown(what: str, name: str, known: Collection[str]) -> str:
