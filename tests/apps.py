@@ -27,6 +27,8 @@ def tree_of(name):
 
 
 _OPENINGS = {
+    "You are the product owner": "product",
+    "You design a web app": "design",
     "Answer a colleague": "answer",
     "look at screenshots": "look",
     "You are the back-end engineer": "backend",

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from engine import public
+from tests.apps import team_role_of
 from tests.driving import ROOT
 from tests.standins import MODEL, StandIn
 from tests.tally import role_of
@@ -61,3 +62,26 @@ def test_what_agents_wrote_is_verified_at_the_first_attempt(name):
         options = {"model": MODEL, "base_url": server.base_url(), "rounds": 0}
         outcome = public.build(exchange["description"], **options)
     assert outcome.verdict == "verified", (outcome.error, outcome.checks, outcome.requirements)
+
+
+def replay_team(name):
+    exchange = json.loads((REPLIES / f"team/{name}.json").read_bytes())
+    with StandIn(lambda request: exchange[team_role_of(request)].pop(0)) as server:
+        options = {"kind": "webapp", "model": MODEL, "base_url": server.base_url()}
+        outcome = public.build(exchange["description"], **options)
+    assert outcome.error is None
+    return outcome
+
+
+def test_every_role_is_understood_at_once_and_nothing_is_left_out(monkeypatch):
+    monkeypatch.setenv("REPOWRIGHT_SANDBOX", "none")
+    outcome = replay_team("tracker")
+    assert (outcome.usage.calls, outcome.undelivered) == (6, ())
+    assert len(list(outcome.directory.glob("app/frontend/src/screens/*Screen.tsx"))) >= 2
+
+
+@pytest.mark.full
+@pytest.mark.timeout(1200)
+def test_what_the_team_wrote_is_verified_at_the_first_attempt():
+    outcome = replay_team("shop")
+    assert outcome.verdict == "verified", (outcome.checks, outcome.requirements)
