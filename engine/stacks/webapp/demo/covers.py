@@ -1,12 +1,12 @@
-"""Chooses an emoji to stand for a picture. Seeding draws it on a gradient."""
+"""Chooses an emoji to stand for a picture. Seeding draws it in a scene."""
 
 import unicodedata
 
 from ..names import NamedField
+from .backdrops import BACKDROPS
 from .row import Row
 from .vocabulary import any_word, vocabulary, words
 
-_COLOURS = ("#5b9f7b", "#d98e5f", "#6c8fd1", "#c9a643", "#b678b0", "#4fa3ad", "#d1707a")
 _FIRST_PICTOGRAPH = 0x1F300
 
 
@@ -27,7 +27,8 @@ def cover(row: Row, field: NamedField) -> str | None:
     )
     if found := next(filter(None, guesses), None):
         emoji = found.split()[row.number % len(found.split())]
-        return f"emoji:{emoji} {_COLOURS[row.number % len(_COLOURS)]}"
+        backdrop = next((name for name, fit in BACKDROPS.items() if emoji[0] in fit), "studio")
+        return f"emoji:{emoji} {backdrop}"
     return None
 
 

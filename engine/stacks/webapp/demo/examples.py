@@ -5,6 +5,7 @@ import unicodedata
 from decimal import Decimal
 
 from ..blueprint import Field
+from .backdrops import BACKDROPS
 from .moments import read_moment
 
 Value = str | int | float | bool | list[int | str] | None
@@ -17,7 +18,7 @@ _AMOUNT = re.compile(r"(-?)[^\w\s.,-]? ?(\d{1,3}(?:,\d{3}){1,3}|\d{1,12})(\.\d{1
 _EMAIL = re.compile(r"([\w.+-]{1,64})@([a-z0-9][a-z0-9-]{0,62})((?:\.[a-z0-9]+)+)", re.ASCII)
 _URL = re.compile(r"https?://[a-z0-9-]+(\.[a-z0-9-]+)+([/?#][!-~]*)?", re.ASCII | re.IGNORECASE)
 _PHONE = re.compile(r"(?=(\D*\d){3})\+?[0-9 ()./-]{3,39}")
-_COVER = re.compile(r"(?:emoji:)?\s*([^\x00-\x7f\s]{1,16})\s*(#[0-9a-fA-F]{6})?")
+_COVER = re.compile(r"(?:emoji:)?\s*([^\x00-\x7f][^!-~]{0,47})([ -~]{0,60})")
 _BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
@@ -81,10 +82,17 @@ def _choice(field: Field, text: str) -> str | None:
 
 def _cover(text: str) -> str | None:
     found = _COVER.fullmatch(text)
+    emoji = "".join(found[1].split()) if found else ""
     # Emoji that are newer than this Python's tables count as unassigned.
-    if not found or not {*map(unicodedata.category, found[1])} <= {"So", "Sk", "Mn", "Cf", "Cn"}:
+    if (
+        not found
+        or not emoji
+        or {*map(unicodedata.category, emoji)} - {"So", "Sk", "Mn", "Cf", "Cn"}
+    ):
         return None
-    return f"emoji:{found[1]} {found[2]}" if found[2] else f"emoji:{found[1]}"
+    backdrops = [word for word in re.findall("[a-z]+", found[2].lower()) if word in BACKDROPS]
+    colours = re.findall("#[0-9a-fA-F]{6}", found[2])
+    return " ".join([f"emoji:{emoji}", *backdrops[:1], *colours[:1]])
 
 
 def _email(text: str) -> str | None:
