@@ -28,7 +28,7 @@ def test_every_backdrop_is_drawn_and_text_stays_text(monkeypatch):
     for name in ("scenes", "covers"):
         module = ModuleType(f"server.{name}")
         file = tree[f"app/backend/server/{name}.py"]
-        exec(getattr(file, "content", getattr(file, "text", file)), vars(module))
+        exec(file.data, vars(module))
         monkeypatch.setitem(sys.modules, module.__name__, module)
     drawn = {module.draw(f"emoji:⛺👩‍🍳<b> {name}", seed) for name in BACKDROPS for seed in "ab"}
     assert len(drawn) == 2 * len(BACKDROPS)
