@@ -1,13 +1,16 @@
 """The actions, reports and rules that the back-end role will write."""
 
+from contextlib import suppress
 from functools import partial
 
-from ....stacks.webapp.blueprint import USER, Action, Rule
+from ....stacks.webapp.blueprint import USER, Action, Condition, Entity, Rule
+from ....stacks.webapp.blueprint.coherence import check_when
 from ....stacks.webapp.names import snake
 from ...wording import label, stem
 from ..growing import changed
 from .forms import Sketch, SketchAction, SketchRule, name_of
 from .notation import read_contract
+from .pages import condition
 from .progress import Progress
 
 
@@ -49,8 +52,30 @@ def _action(work: Progress, kind: str, given: SketchAction) -> Action:
             "input": read_contract(given.input, partial(_row_type, work)),
             "output": read_contract(given.output, partial(_row_type, work)),
             "button": given.button,
+            "when": _when(work, given, entity),
         }
     )
+
+
+def _when(work: Progress, given: SketchAction, entity: Entity | None) -> list[Condition]:
+    if not given.when:
+        return []
+    if entity and isinstance(given.when, dict):
+        with suppress(ValueError):
+            when = [
+                Condition.model_validate(
+                    condition(name, str(v).lower() if isinstance(v, bool) else str(v), entity)
+                )
+                for name, values in given.when.items()
+                for v in (values if isinstance(values, list) else [values])
+            ]
+            check_when(work.app, when, entity)
+            return when
+    name = label(given.name or given.id)
+    work.mends.append(
+        f"Left out the `when` of “{name}”: it must name its row's choices or booleans."
+    )
+    return []
 
 
 def _row_type(work: Progress, name: str) -> str:

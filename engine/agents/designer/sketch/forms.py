@@ -61,6 +61,8 @@ class SketchAction(_Part):
     input: Listed = Field(default="", validation_alias=AliasChoices("in", "input"))
     output: Listed = Field(default="", validation_alias=AliasChoices("out", "output"))
     button: bool = False
+    when: object = None
+    """Read apart from the rest, so that a faulty one does not cost the action."""
 
 
 class SketchRule(Loose):

@@ -67,7 +67,7 @@ def _block(work: Progress, given: SketchBlock) -> Block:
         block |= {
             "entity": entity.id,
             "view": given.view or None,
-            "where": [_condition(name, value, entity) for name, value in given.where.items()],
+            "where": [condition(name, value, entity) for name, value in given.where.items()],
             "sort": sort and given.sort.removesuffix(sort) + column(sort, entity),
             "field": column(given.field, entity) if given.field and not counted else None,
             "by": column(given.by, entity) if given.by else None,
@@ -75,7 +75,7 @@ def _block(work: Progress, given: SketchBlock) -> Block:
     return Block.model_validate(block)
 
 
-def _condition(name: str, value: str, entity: Entity) -> dict[str, str]:
+def condition(name: str, value: str, entity: Entity) -> dict[str, str]:
     field = entity.field(field_id := column(name, entity))
     spelt = {folded(choice): choice for choice in (field.choices if field else ())}
     return {"field": field_id, "value": spelt.get(folded(value), value)}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from ..blueprint import CREATOR, USER
+from ..blueprint import CREATOR, USER, Action
 from ..blueprint.grants import hops_of
 from ..names import NamedApp, NamedEntity, NamedField
 
@@ -29,6 +29,21 @@ def row_test(
     ]
     either = " or ".join(tests)
     return f"{user} is not None and " + (f"({either})" if len(tests) > 1 else either)
+
+
+def offer_test(app: NamedApp, entity: NamedEntity, action: Action) -> str:
+    """An expression that is true if the row `self` offers the action to `user`."""
+    allowed: dict[str, list[str | bool]] = {}
+    for condition in dict.fromkeys(action.when):
+        named = entity.field(condition.field)
+        value = condition.value == "true" if named.field.type == "boolean" else condition.value
+        allowed.setdefault(f"self.{named.key}", []).append(value)
+    tests = [row_test(app, entity, action.access)]
+    for column, values in allowed.items():
+        equals = "is" if isinstance(values[0], bool) else "=="
+        wanted = f"in {tuple(values)!r}" if len(values) > 1 else f"{equals} {values[0]!r}"
+        tests.append(f"{column} {wanted}")
+    return " and ".join(test for test in tests if test != "True") or "True"
 
 
 def before_the_row(grants: Sequence[str]) -> list[str]:

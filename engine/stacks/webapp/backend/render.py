@@ -87,6 +87,7 @@ def _about(
         "reverse_lists": reverse_lists(app, entity),
         "eager_loads": access.eager_loads(app, entity),
         "placing_keys": access.placing_keys(app, entity) if app.blueprint.sign_in else [],
+        "offer_test": partial(access.offer_test, app, entity),
         "row_test": partial(access.row_test, app, entity),
         "row_condition": partial(access.row_condition, app, entity),
     }

@@ -10,7 +10,7 @@ from .custom import Param
 from .data import DATES, NUMERIC, Entity
 from .formulas import inputs_of, nesting_of, read_formula
 from .grants import hops_of
-from .pages import Block
+from .pages import Block, Condition
 
 if TYPE_CHECKING:
     from .app import Blueprint
@@ -72,9 +72,19 @@ def check_custom(app: "Blueprint") -> None:
         with _at(f"the {action.kind} {action.id}"):
             _check_grants(app, action.access, _entity(app, action.entity))
             _check_params(app, (*action.input, *action.output), depth=1)
+            if entity := _entity(app, action.entity):
+                check_when(app, action.when, entity)
     for rule in app.rules:
         with _at(f"the rule {rule.id}"):
             _entity(app, rule.entity)
+
+
+def check_when(app: "Blueprint", when: Iterable[Condition], entity: Entity) -> None:
+    for condition in when:
+        field = entity.field(condition.field)
+        if not field or field.type not in ("choice", "boolean"):
+            raise ValueError(f"{condition.field!r} is no choice or boolean of {entity.id}")
+        _check_conditions(app, [condition], entity)
 
 
 def check_pages(app: "Blueprint") -> None:
@@ -159,7 +169,11 @@ def _check_block(app: "Blueprint", block: Block, entity: Entity) -> None:
     sort = block.sort.removeprefix("-")
     if sort and (type_of(sort) in ("", *_UNSORTED) or (sort == CREATOR and not entity.field(sort))):
         raise ValueError(f"{entity.id} cannot be sorted by {sort!r}")
-    for condition in block.where:
+    _check_conditions(app, block.where, entity)
+
+
+def _check_conditions(app: "Blueprint", conditions: Iterable[Condition], entity: Entity) -> None:
+    for condition in conditions:
         field = entity.field(condition.field)
         values: tuple[str, ...] = ("me",) if app.sign_in and condition.field == CREATOR else ()
         if field:

@@ -8,6 +8,7 @@ from pydantic import model_validator
 from ....core.frozen import Frozen
 from .basics import Grant, Id, Name, Prose, refuse_repeats
 from .data import MAX_CHOICES
+from .pages import Condition
 
 Service = Literal["email", "sms", "payments", "llm"]
 ParamType = Literal[
@@ -65,6 +66,8 @@ class Action(Frozen):
     output: tuple[Param, ...] = pydantic.Field(default=(), max_length=30)
     button: bool = False
     """The frame gives it a button and a form: on its row's card and page."""
+    when: tuple[Condition, ...] = ()
+    """A row offers it only while each field named here has one of its values."""
 
     @model_validator(mode="after")
     def _coherent(self) -> Self:
@@ -73,6 +76,8 @@ class Action(Frozen):
         nested = any(param.fields or param.many > 1 for param in self.input)
         if self.kind == "report" and nested:
             raise ValueError("a report's input is in its address, so it cannot hold objects")
+        if self.when and not self.entity:
+            raise ValueError("`when` needs an entity")
         if self.button and (not self.entity or any(p.fields or p.many for p in self.input)):
             raise ValueError("a button needs an entity, and an input with no lists or objects")
         return self

@@ -53,7 +53,7 @@ def search(block: Block, view: EntityView | None) -> Node:
     return Node("SearchBlock", f"{BLOCKS}/SearchBlock", props)
 
 
-def rows(app: NamedApp, block: Block, view: EntityView, page_title: str) -> Node:
+def rows(app: NamedApp, block: Block, view: EntityView, page_title: str, *, alone: bool) -> Node:
     kind = block.view or view.kinds[0]
     params = _filters(block, view)
     if block.sort:
@@ -71,6 +71,7 @@ def rows(app: NamedApp, block: Block, view: EntityView, page_title: str) -> Node
     readers = without_row(app.blueprint, app.blueprint.permissions(view.named.entity).read)
     props = [
         _optional("title", "" if title == page_title else title),
+        "alone" if alone and title != page_title else None,
         f'all="{path}"' if block.limit and grants in (ANYONE, readers) else None,
     ]
     return Node("RowsBlock", f"{BLOCKS}/layout", props, [inner])

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from ...blueprint import Blueprint, View
+from ...names import name_app
 from ..fields import FieldView
 from ..source import attribute, strings
 from ..views import EntityView
@@ -65,17 +66,34 @@ def _calendar(_: Blueprint, view: EntityView, plan: View) -> _Props:
     return props, [(str(colour.choices), "./api")]
 
 
-def _cards(_: Blueprint, view: EntityView, plan: View) -> _Props:
-    shown = shown_in(view, plan)
+def _cards(blueprint: Blueprint, view: EntityView, plan: View) -> _Props:
+    subject = _subject(blueprint, view)
+    shown = [field for field in shown_in(view, plan) if field != subject]
+    cover = first_of([*shown, *view.fields], "image")
+    public = "anyone" in blueprint.permissions(view.named.entity).read
     # One amount needs no name. Of several, each must say which it is.
     amounts = [field for field in shown if field.type == "money"]
     price = next((f for f in amounts if len(amounts) == 1 or f.name == "price"), None)
     return [
-        getter("cover", view, first_of([*shown, *view.fields], "image")),
+        getter("subject", view, subject),
+        getter("cover", view, cover),
+        None if cover or public else "plain",
         getter("excerpt", view, first_of([*shown, *view.fields], *_PROSE)),
         getter("price", view, price),
         *chip_slots(view, [field for field in shown if field is not price]),
     ], []
+
+
+def _subject(blueprint: Blueprint, view: EntityView) -> FieldView | None:
+    """The reference whose name titles the card of a row that has none."""
+    if view.named.label_field:
+        return None
+    for field in view.fields:
+        plan = field.named.field
+        if plan.type == "reference" and plan.required and plan.target in blueprint.by_id:
+            if name_app(blueprint).entity(plan.target).label_field:
+                return field
+    return None
 
 
 def _feed(blueprint: Blueprint, view: EntityView, plan: View) -> _Props:

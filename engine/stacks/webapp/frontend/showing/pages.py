@@ -74,7 +74,7 @@ def _node(app: NamedApp, page: Page, block: Block, view: EntityView | None) -> N
     if block.type == "search" or view is None:
         return blocks.search(block, view)
     if block.type == "rows":
-        return blocks.rows(app, block, view, page.title)
+        return blocks.rows(app, block, view, page.title, alone=len(page.blocks) == 1)
     return blocks.form(block, view) if block.type == "form" else blocks.statistic(block, view)
 
 

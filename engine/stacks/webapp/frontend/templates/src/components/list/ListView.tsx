@@ -1,5 +1,5 @@
 import { Plus, SearchX } from "lucide-react";
-import type { ComponentType, ReactNode } from "react";
+import { Children, type ComponentType, isValidElement, type ReactNode } from "react";
 import { useCanCreate } from "@/lib/access";
 import type { Params } from "@/lib/http";
 import { useRows } from "@/lib/queries";
@@ -55,9 +55,18 @@ function List<Row extends BaseRow>(props: ListViewProps<Row>) {
   const { sort, q, ...fixed } = props.params ?? {};
   const params = { ...(sort ? { sort } : {}), ...(q ? { q } : {}), ...list.params, ...fixed };
   const View = views[view];
+  // A filter on a key that is fixed could change nothing.
+  const filters = Children.toArray(children).filter(
+    (filter) => !(isValidElement<{ name: string }>(filter) && filter.props.name in fixed),
+  );
   return (
     <div className="space-y-4">
-      <Toolbar {...{ resource, params, kinds, view, tabs, orders }}>{children}</Toolbar>
+      <Toolbar
+        {...{ resource, params, kinds, view, orders }}
+        tabs={tabs && tabs.name in fixed ? undefined : tabs}
+      >
+        {filters.length > 0 && filters}
+      </Toolbar>
       {View ? (
         <View params={params} />
       ) : (

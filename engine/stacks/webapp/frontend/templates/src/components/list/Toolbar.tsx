@@ -28,6 +28,11 @@ const ICONS: Record<string, LucideIcon> = {
   feed: Newspaper,
 };
 
+// Under a top bar a list is for browsing, so its tools step back.
+const QUIET =
+  "in-data-topbar:border-transparent! in-data-topbar:bg-transparent! in-data-topbar:shadow-none!";
+const CAPTION = "in-data-topbar:sr-only @max-4xl:sr-only";
+
 export interface ToolbarProps {
   resource: Resource;
   /** What the list shows now, which is also what it exports. */
@@ -92,8 +97,12 @@ export function Toolbar({ resource, params, kinds, view, tabs, orders, children 
             </Select>
           )}
           {kinds.length > 1 && <ViewSwitch kinds={kinds} view={view} />}
-          <Button title="Export CSV" className="shrink-0 @max-4xl:px-3" onClick={exportCsv}>
-            <Download /> <span className="@max-4xl:sr-only">Export CSV</span>
+          <Button
+            title="Export CSV"
+            className={`shrink-0 in-data-topbar:px-3! @max-4xl:px-3 ${QUIET}`}
+            onClick={exportCsv}
+          >
+            <Download /> <span className={CAPTION}>Export CSV</span>
           </Button>
         </div>
       </div>
@@ -119,7 +128,11 @@ export function Toolbar({ resource, params, kinds, view, tabs, orders, children 
 function ViewSwitch({ kinds, view }: Pick<ToolbarProps, "kinds" | "view">) {
   const list = useListParams();
   return (
-    <div role="group" aria-label="View" className="control flex w-auto shrink-0 gap-0.5 p-0.75">
+    <div
+      role="group"
+      aria-label="View"
+      className={`control flex w-auto shrink-0 gap-0.5 p-0.75 ${QUIET}`}
+    >
       {kinds.map((kind) => {
         const Icon = ICONS[kind];
         return (
@@ -131,7 +144,7 @@ function ViewSwitch({ kinds, view }: Pick<ToolbarProps, "kinds" | "view">) {
             className="flex items-center gap-1.5 rounded-md px-2.5 text-sm font-medium text-muted hover:text-ink aria-pressed:bg-tint aria-pressed:text-accent"
             onClick={() => list.set("view", kind)}
           >
-            <Icon /> <span className="@max-4xl:sr-only">{capitalize(kind)}</span>
+            <Icon /> <span className={CAPTION}>{capitalize(kind)}</span>
           </button>
         );
       })}

@@ -47,18 +47,25 @@ export function BlockTitle({ id, children }: { id?: string; children: ReactNode 
 }
 
 interface RowsBlockProps {
+  /** The page's heading says it already, so only screen readers get the title. */
+  alone?: boolean;
   title?: string;
   /** The whole list, of which this shows a part. */
   all?: string;
   children: ReactNode;
 }
 
-export function RowsBlock({ title, all, children }: RowsBlockProps) {
+export function RowsBlock({ title, alone, all, children }: RowsBlockProps) {
   const id = useId();
   return (
     <section aria-labelledby={title && id}>
+      {title && alone && (
+        <h2 id={id} className="sr-only">
+          {title}
+        </h2>
+      )}
       <div className="mb-3 flex items-baseline gap-4 empty:hidden in-data-landing:mb-6">
-        {title && <BlockTitle id={id}>{title}</BlockTitle>}
+        {title && !alone && <BlockTitle id={id}>{title}</BlockTitle>}
         {all && (
           <Link to={all} className="link ml-auto flex shrink-0 items-center gap-1 py-1">
             View all <ArrowRight />

@@ -11,6 +11,10 @@ const STEP = 24;
 
 interface CardsViewProps<Row extends BaseRow> extends ViewProps, Parts<Row> {
   resource: Resource<Row>;
+  /** What a row with no name is about, which titles its card. */
+  subject?: (row: Row) => { label: string } | null;
+  /** Leaves out the band at the top. */
+  plain?: boolean;
   price?: (row: Row) => string | null;
   actions?: ComponentType<{ row: Row; small?: boolean }>;
 }
@@ -40,37 +44,50 @@ export function CardsView<Row extends BaseRow>(props: CardsViewProps<Row>) {
 
 function RowCard<Row extends BaseRow>(props: CardsViewProps<Row> & { row: Row }) {
   const { resource, row, cover, excerpt, badges, facts, people, actions: Actions } = props;
+  const subject = props.subject?.(row);
   const price = props.price?.(row);
   return (
-    <article className="card group relative flex min-w-0 flex-col overflow-hidden transition hover:shadow-lg motion-safe:hover:-translate-y-0.5">
+    // Cards side by side share their three rows, so prices line up whichever have buttons.
+    <article className="card group relative row-span-3 grid min-w-0 grid-cols-1 grid-rows-subgrid gap-0! overflow-hidden transition hover:shadow-lg motion-safe:hover:-translate-y-0.5">
       <div className="overflow-hidden">
-        <Cover
-          src={cover?.(row)}
-          label={row.label}
-          icon={resource.icon}
-          className={clsx(
-            "w-full transition duration-300 motion-safe:group-hover:scale-105",
-            cover ? "aspect-5/4" : "h-24",
-          )}
-        />
+        {!props.plain && (
+          <Cover
+            src={cover?.(row)}
+            label={row.label}
+            icon={resource.icon}
+            className={clsx(
+              "w-full transition duration-300 motion-safe:group-hover:scale-105",
+              cover ? "aspect-5/4" : "h-24",
+            )}
+          />
+        )}
       </div>
       <div className="flex flex-1 flex-col gap-2 p-3 @lg:p-4">
         <Chips>{badges?.(row)}</Chips>
-        <h2 className="text-base/snug font-semibold @lg:text-[1.0625rem]/snug">
-          <RowLink resource={resource} row={row} className="line-clamp-2" />
+        <h2 className="flex flex-wrap items-baseline gap-x-2 text-base/snug font-semibold @lg:text-[1.0625rem]/snug">
+          {subject && (
+            <span dir="auto" className="line-clamp-2">
+              {subject.label}
+            </span>
+          )}
+          <RowLink
+            resource={resource}
+            row={row}
+            className={clsx("line-clamp-2", subject && "text-xs font-normal text-muted")}
+          />
         </h2>
         <Excerpt text={excerpt?.(row)} className="line-clamp-2" />
         <div className="mt-auto flex flex-wrap items-center justify-between gap-x-3 gap-y-2 pt-1">
-          {price && (
-            <p className="text-lg font-semibold tracking-tight tabular-nums">
-              {formatMoney(price)}
-            </p>
-          )}
           <Facts>{facts?.(row)}</Facts>
           {people?.(row)}
         </div>
+        {price && (
+          <p className="text-lg font-semibold tracking-tight tabular-nums">{formatMoney(price)}</p>
+        )}
+      </div>
+      <div className="min-w-0">
         {Actions && (
-          <div className="relative flex flex-wrap gap-2 pt-1 *:flex-auto empty:hidden">
+          <div className="relative flex flex-wrap gap-2 px-3 pb-3 *:flex-auto empty:hidden @lg:px-4 @lg:pb-4">
             <Actions row={row} small />
           </div>
         )}
