@@ -261,6 +261,13 @@ def name_app(blueprint: Blueprint, *, as_rendered: bool = False) -> NamedApp:
     return NamedApp(blueprint, slug, tuple(entities), actions, rules, pages)
 
 
+def has_names(entity: Entity) -> bool:
+    """Whether a field names its rows."""
+    return (
+        NamedEntity(entity, "", "", "", _name_fields(entity, frozenset())).label_field is not None
+    )
+
+
 def _table(entity: Entity) -> str:
     plural = snake(entity.plural, "items")
     # SQLite keeps table names that start with sqlite_ for itself.

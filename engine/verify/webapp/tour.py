@@ -107,7 +107,7 @@ def _entity_stops(
     live: Live, entity: NamedEntity, viewer: Account, boss: Account, seen: list[Row]
 ) -> Iterator[Stop]:
     base, name = f"/{entity.slug}", entity.entity.name
-    link = f'a[href^="{base}/"]:not([href*="/new"])'
+    link = f'a[href^="{base}/"]:not([href^="{base}/new"])'
     views = [view for view in entity.entity.views if view.type != "comments"]
     if not entity.entity.view("table"):
         views.append(View(type="table"))

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from ..blueprint import USER, Param
 from ..names import NamedApp
 from .values import has_default, is_limited
 
@@ -20,6 +21,8 @@ class Uses(NamedTuple):
     unique: bool
     uploads: bool
     open_uploads: bool
+    people: bool
+    """Somebody has to choose another's account."""
 
 
 def uses(app: NamedApp) -> Uses:
@@ -41,4 +44,10 @@ def uses(app: NamedApp) -> Uses:
         unique=any(f.unique for f in fields) or any(e.unique_together for e in entities),
         uploads=bool(uploading),
         open_uploads=any("anyone" in app.blueprint.permissions(e).create for e in uploading),
+        people=any(field.target == USER for field in fields)
+        or any(_takes_a_person(action.input) for action in app.blueprint.actions),
     )
+
+
+def _takes_a_person(params: tuple[Param, ...]) -> bool:
+    return any(param.entity == USER or _takes_a_person(param.fields) for param in params)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from ...blueprint import Blueprint, View
-from ...names import name_app
+from ...names import has_names
 from ..fields import FieldView
 from ..source import attribute, strings
 from ..views import EntityView
@@ -88,11 +88,12 @@ def _subject(blueprint: Blueprint, view: EntityView) -> FieldView | None:
     """The reference whose name titles the card of a row that has none."""
     if view.named.label_field:
         return None
+    entities = blueprint.by_id
     for field in view.fields:
         plan = field.named.field
-        if plan.type == "reference" and plan.required and plan.target in blueprint.by_id:
-            if name_app(blueprint).entity(plan.target).label_field:
-                return field
+        target = entities.get(plan.target or "")
+        if plan.type == "reference" and plan.required and target and has_names(target):
+            return field
     return None
 
 

@@ -1,11 +1,14 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
 
 from engine.stacks.webapp.backend.access import offer_test
 from engine.stacks.webapp.blueprint import Blueprint
+from engine.stacks.webapp.frame import render
 from engine.stacks.webapp.names import name_app
+from tests.apps import blueprint_of
 
 TRACKER = Path(__file__).parents[1] / "fixtures/blueprints/tracker.json"
 
@@ -25,3 +28,11 @@ def test_an_action_is_offered_only_for_the_choices_that_it_names():
     when[0]["value"] = "No such choice"
     with pytest.raises(ValueError, match="cannot equal"):
         Blueprint.model_validate(plan)
+
+
+def test_a_card_with_no_name_is_titled_by_the_row_that_it_is_about():
+    plan = blueprint_of("shop").model_dump()
+    plan["entities"][4]["views"] = [{"type": "cards"}]
+    tree = render(Blueprint.model_validate(plan))
+    cards = tree["app/frontend/src/features/order-lines/OrderLineCards.tsx"].data.decode()
+    assert re.search(r"subject=\{\(\w+\) => \w+\.product\}", cards)
