@@ -176,3 +176,15 @@ def test_damage_to_one_part_leaves_a_valid_blueprint(path, junk):
     blueprint = build(data, PRODUCT).blueprint
     assert Blueprint.model_validate_json(blueprint.model_dump_json()) == blueprint
     assert len(blueprint.entities) >= 3
+
+
+@pytest.mark.parametrize(
+    ("wanted", "values"), [(["open", "Planned"], ["Open", "Planned"]), (7, [])]
+)
+def test_an_action_is_offered_when_its_row_is_in_a_state(wanted, values):
+    action = {"id": "brush", "name": "Brush", "on": "Route", "does": "Cleans it."}
+    actions = [*sketches.DESIGN["actions"], action | {"when": {"State": wanted}}]
+    outcome = build(sketches.DESIGN | {"actions": actions}, PRODUCT)
+    [brush] = [action for action in outcome.blueprint.actions if action.id == "brush"]
+    assert [condition.value for condition in brush.when] == values
+    assert any("Left out the `when`" in mend for mend in outcome.mends) == (not values)
