@@ -18,7 +18,7 @@ _OF_PAGES = ("build", "pages", "accessibility", "markup")
 _ADDRESS = re.compile(r"^Aria snapshot: (/[^\s?#]*)", re.MULTILINE)
 _NO_CUSTOM_CODE = (
     "It fails on a standard page or route, which works as its guide says and cannot be changed. "
-    "Keep the test only if it shows that an action or a rule left the wrong data."
+    "The test is right only if it shows that an action or a rule left the wrong data."
 )
 
 
