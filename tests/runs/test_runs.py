@@ -145,7 +145,8 @@ def test_cancel_hangs_up_and_resume_does_not_pay_for_the_finished_call(runs):
         runs.resume(run.id, Request())
         run = finish(runs, run)
     assert (run.verdict, len(server.requests), run.usage.calls) == ("unchecked", 3, 2)
-    assert len(Progress().after(runs.events(run.id)).notices) == 1
+    actions = Progress().after(runs.events(run.id)).actions
+    assert sum("not a design" in action for action in actions) == 1
 
 
 def test_an_edit_makes_the_verdict_stale_until_it_is_checked(runs):
