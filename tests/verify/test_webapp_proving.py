@@ -135,5 +135,5 @@ def test_nothing_is_proven_before_the_checks_pass(settings):
     results = Acceptance(checking, shop).requirements()
     assert {result.status for result in results} == {"unproven"}
     assert results[0].met_by == ("the action “Place order”",)
-    assert "not all of the checks passed" in results[0].reason
+    assert "not all of the checks and tests passed" in results[0].reason
     assert not Acceptance(checking, shop.model_copy(update={"version": 1})).applies
