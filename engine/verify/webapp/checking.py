@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ...core.errors import InputError
@@ -50,7 +51,7 @@ def check(checking: Checking) -> Report:
             "install": tools.check_install,
             "types": tools.check_types,
             "build": tools.check_build,
-            "tests": lambda trial: tools.check_tests(trial, command),
+            "tests": lambda trial: tools.check_tests(with_time_for(blueprint, trial), command),
             "start": lambda trial: check_start(trial).stop(),
             "journey": acceptance.check,
         }
@@ -80,6 +81,13 @@ def check(checking: Checking) -> Report:
         undelivered=blueprint.undelivered,
         notes=(*faked, *blueprint.disputes, *sorted(set(notes))),
     )
+
+
+def with_time_for(blueprint: Blueprint | None, trial: Trial) -> Trial:
+    """Each entity brings its own tests, so a large app gets more time for them."""
+    share = max(1.0, len(blueprint.entities) / 15) if blueprint else 1.0
+    timeout = trial.settings.command_timeout * share
+    return replace(trial, settings=trial.settings.model_copy(update={"command_timeout": timeout}))
 
 
 def _read(checking: Checking) -> Blueprint | None:
