@@ -23,6 +23,23 @@ _FILLER = frozenset(
 )
 
 
+class Attachment(Frozen):
+    name: str
+    media_type: str
+    blob: str
+    size: int
+
+
+class Change(Frozen):
+    request: str
+    base: str
+    """The id of the revision that it starts from."""
+    may_drop: bool = False
+    """The user has agreed beforehand to losing data."""
+    details: str = ""
+    """The error or findings that it is to fix."""
+
+
 class Brief(Frozen):
     description: str
     kind: Kind | None = "webapp"
@@ -36,12 +53,25 @@ class Brief(Frozen):
     test: bool = True
     repair_rounds: int | None = None
     """None takes the setting."""
+    attachments: tuple[Attachment, ...] = ()
+    instructions: str = ""
+    """The owner's standing instructions, as they were when the run began."""
+    clarify: bool = False
+    review: bool = False
+    answers: tuple[tuple[str, str], ...] = ()
+    """Clarifying questions, each with the user's answer."""
+    change: Change | None = None
 
     @property
     def text(self) -> str:
         """All that the user wrote, as a model reads it."""
         listed = "".join(f"\n- {need}" for need in self.requirements)
-        return self.description + (f"\n\nRequirements:{listed}" if listed else "")
+        said = "".join(f"\n- {question} {answer}" for question, answer in self.answers)
+        return (
+            self.description
+            + (f"\n\nRequirements:{listed}" if listed else "")
+            + (f"\n\nAnswers to questions:{said}" if said else "")
+        )
 
 
 def checked_description(text: str) -> str:

@@ -1,5 +1,10 @@
 """The error family. Each message is fit to show: it names the cause and the next step."""
 
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .records import Question
+
 
 class RepowrightError(Exception):
     """Anything that Repowright reports on purpose."""
@@ -43,6 +48,14 @@ class MissingToolError(SandboxError):
 
 class Paused(RepowrightError):
     """A cap or a quota is spent. The run can be resumed."""
+
+
+class Asking(Paused):
+    """The run goes on once its user has answered."""
+
+    def __init__(self, question: "Question") -> None:
+        super().__init__(question.text)
+        self.question = question
 
 
 class Cancelled(RepowrightError):

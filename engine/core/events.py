@@ -7,7 +7,7 @@ from pydantic import JsonValue
 
 from .frozen import Frozen
 
-Phase = Literal["design", "frame", "build", "verify", "deliver"]
+Phase = Literal["design", "frame", "build", "change", "verify", "deliver"]
 EventKind = Literal[
     "state",  # the run started, paused, resumed or ended
     "phase",  # data: phase, status ("started" or "finished")
@@ -20,6 +20,8 @@ EventKind = Literal[
     "action",  # an agent did something; data: role, task, turn, tool, arguments
     "observation",  # what came of it; data: role, task, turn, tool, output
     "message",  # one role spoke to another; data: sender, to, sort (ask, answer, tell, broadcast)
+    "file",  # an agent began to write a file; data: role, path
+    "look",  # a tree can be previewed before it is a revision; data: tree, files
     "round",  # an attempt was checked; data: number (0 is the first attempt), verdict, kept
 ]
 

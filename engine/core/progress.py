@@ -15,11 +15,14 @@ PHASES: dict[Job, tuple[Phase, ...]] = {
     "design": ("design", "frame", "verify", "deliver"),
     "blueprint": ("frame", "verify", "deliver"),
     "check": ("verify", "deliver"),
+    "change": ("change", "verify", "deliver"),
+    "import": ("verify", "deliver"),
 }
 PHASE_TITLES: dict[Phase, str] = {
     "design": "Design it",
     "frame": "Write the code",
     "build": "Write the code and its tests",
+    "change": "Make the change",
     "verify": "Run and check it",
     "deliver": "Pack the ZIP",
 }
@@ -57,6 +60,8 @@ class Progress(Frozen):
     team: dict[str, str] = Field(default_factory=dict)
     """The latest task of each role that has acted, by its title."""
     messages: tuple[str, ...] = ()
+    look: str | None = None
+    """The hash of the newest tree that was offered for a preview."""
 
     @property
     def tokens(self) -> int:
@@ -107,7 +112,9 @@ class Progress(Frozen):
                 said = _SAYING.get(str(data["sort"]), "{} tells {}").format(sender, to)
                 text = event.text.partition(": ")[2] or event.text
                 return {"messages": (*self.messages, f"{said}: {text}")}
-            case "observation":
+            case "look":
+                return {"look": data["tree"]}
+            case "observation" | "file":
                 return {}
             case "round":
                 return {"rounds": (*self.rounds, event.text), "checks": ()}

@@ -3,6 +3,8 @@
 from datetime import UTC, datetime
 from typing import Literal
 
+from pydantic import JsonValue
+
 from .brief import Brief, Kind
 from .frozen import Frozen
 from .models import Caps, ModelChoice, Usage
@@ -10,8 +12,9 @@ from .report import Report, Verdict
 
 RunState = Literal["queued", "running", "paused", "cancelled", "done"]
 ACTIVE: tuple[RunState, ...] = ("queued", "running")
-Job = Literal["design", "blueprint", "check"]
-"""Where a run starts: at a description, at a given blueprint, or at a stored revision."""
+Job = Literal["design", "blueprint", "check", "change", "import"]
+"""Where a run starts: at a description, at a given blueprint, or else at a stored revision."""
+BUILDS: tuple[Job, ...] = ("design", "blueprint", "import")
 
 
 class Project(Frozen):
@@ -33,6 +36,9 @@ class Revision(Frozen):
     frame: str
     """The hash of the listing as rendered, before any agent or user changed it."""
     created_at: datetime
+    run_id: str | None = None
+    """The run that made it. An edit and a restore have none."""
+    verdict: Verdict | None = None
 
 
 class Shot(Frozen):
@@ -41,6 +47,20 @@ class Shot(Frozen):
     title: str
     device: Literal["laptop", "phone"]
     blob: str
+
+
+class Question(Frozen):
+    """What a paused run needs its user to decide."""
+
+    sort: Literal["clarify", "review", "drop"]
+    key: str
+    """Unique within the run."""
+    text: str
+    data: dict[str, JsonValue] = {}  # noqa: RUF012 (pydantic copies it)
+
+    @property
+    def answer_key(self) -> str:
+        return f"answer:{self.key}"
 
 
 class Run(Frozen):
@@ -68,6 +88,7 @@ class Run(Frozen):
     created_at: datetime
     active_since: datetime | None
     earlier_seconds: float
+    question: Question | None = None
 
     @property
     def active(self) -> bool:
@@ -82,6 +103,8 @@ class Run(Frozen):
     def needs_model(self) -> bool:
         """The built-in model's part in a web app ends with its design."""
         designs_only = self.brief.kind == "webapp" and self.choice.provider == "builtin"
+        if self.job == "change":
+            return True
         return self.job == "design" and (self.revision_id is None or not designs_only)
 
     @property

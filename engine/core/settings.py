@@ -35,6 +35,13 @@ class Settings(BaseSettings):
     install_timeout: float = Field(default=600, gt=0)
     command_timeout: float = Field(default=180, gt=0)
 
+    preview_domain: str | None = None
+    """A wildcard domain that leads to the previews' port. None uses `localhost`."""
+    preview_host: str = "127.0.0.1"
+    preview_port: int = Field(default=0, ge=0, le=65535)
+    preview_idle: float = Field(default=900, gt=0)
+    max_previews: int = Field(default=3, ge=1)
+
     max_tokens: int = Field(default=300_000, gt=0, le=MAX_CAP)
     max_cost_usd: float = Field(default=5.0, gt=0, le=MAX_CAP)
     model_timeout: float = Field(default=600, gt=0)

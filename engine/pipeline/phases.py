@@ -1,61 +1,34 @@
-"""design → frame or build → verify → deliver.
+"""design → frame or build, or else change → verify → deliver.
 
 Each takes and gives ids or hashes, and is safe to repeat.
 """
 
 from ..core.errors import RunError
 from ..core.tree import Tree, digest
-from ..core.wording import KIND_NAMES
 from ..deliver import archive
 from ..stacks.webapp.reading import read_blueprint
 from ..store import blobs, projects, runs
+from .designing import design
 from .work import Work
 
-__all__ = ["Work", "build", "deliver", "design", "frame", "verify"]
-
-
-def design(work: Work, _: str) -> str:
-    """Gives the hash of the blueprint."""
-    from ..agents import triage
-    from ..agents.designer import design_app
-    from ..agents.planner import make_plan
-    from ..stacks.plan import Plan
-    from ..stacks.webapp.blueprint import Blueprint
-
-    brief = work.run.brief
-    kind, other_stack = brief.kind, ""
-    blueprint: Blueprint | Plan
-    with work.crew() as crew:
-        if kind is None or brief.inferred:
-            chosen = triage.infer_kind(brief, crew.model, work.notify)
-            kind, other_stack = chosen.kind, chosen.other_stack
-            inferred = brief.model_copy(update={"kind": kind, "inferred": True})
-            runs.set_brief(work.database, work.run, inferred)
-            work.notify("kind", f"Kind: {KIND_NAMES[kind]}", kind=kind)
-        elif crew.model.profile.grammar:
-            # A strong model's plan names it unasked.
-            other_stack = triage.other_stack_in(brief.text, kind)
-        if other_stack:
-            work.notify("notice", triage.stack_warning(other_stack, kind))
-        if kind == "webapp":
-            blueprint = design_app(brief, crew)
-        else:
-            blueprint = make_plan(brief, kind, crew.model, work.notify)
-    undelivered = triage.with_stack_named(blueprint.undelivered, other_stack, kind)
-    blueprint = blueprint.model_copy(update={"undelivered": undelivered})
-    return blobs.put(work.database, blueprint.model_dump_json().encode())
+__all__ = ["Work", "build", "change", "deliver", "design", "frame", "verify"]
 
 
 def frame(work: Work, blueprint_hash: str) -> str:
     """Renders a web app, and has its team write the rest. Gives the id of the revision."""
     from ..stacks.webapp.frame import render
+    from ..stacks.webapp.integrating import integrate
     from .assembling import put_with_frame
+    from .attaching import with_attachments
     from .teamwork import first_tree
 
     blueprint = read_blueprint(blobs.get(work.database, blueprint_hash), "The stored blueprint")
     projects.retitle(work.database, work.run.project_id, blueprint.title, "webapp")
     plurals = ", ".join(entity.plural for entity in blueprint.entities)
     work.notify("activity", f"Writing the database, API and pages for {plurals}")
+    work.offer(
+        with_attachments(work, "webapp", integrate(blueprint, {}, "it is still being written")[0])
+    )
     tree, blueprint = first_tree(work, blueprint)
     tree_hash, frame_hash = put_with_frame(work, tree, render(blueprint))
     source = "a description" if work.run.job == "design" else "a blueprint"
@@ -76,8 +49,19 @@ def build(work: Work, plan_hash: str) -> str:
     return runs.add_revision(work.database, work.run, tree_hash, FIRST_NOTE, frame_hash)
 
 
+def change(work: Work, base_id: str) -> str:
+    """Gives the id of the changed revision, or that of the base if nothing changed."""
+    from . import changing
+
+    return changing.change(work, base_id)
+
+
 def verify(work: Work, revision_id: str) -> str:
     """Checks a revision and, if agents wrote it, repairs it. Gives the id of the best one."""
+    if work.run.job == "change":
+        from .changing import verify_change
+
+        return verify_change(work, revision_id)
     run, tree = work.run, work.tree(revision_id)
     by_agents = run.brief.kind != "webapp" or any(f.origin == "agent" for f in tree.values())
     if run.job == "design" and by_agents:

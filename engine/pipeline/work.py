@@ -1,14 +1,18 @@
 """What a phase works with."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from pydantic import JsonValue
+
 from ..core.brief import Kind
 from ..core.cancel import CancelToken
+from ..core.errors import Asking
 from ..core.events import Notify
-from ..core.records import Run, Shot
+from ..core.records import Question, Run, Shot
 from ..core.report import Report
 from ..core.settings import Settings
 from ..core.tree import Tree
@@ -34,6 +38,18 @@ class Work:
 
     def tree(self, revision_id: str) -> Tree:
         return blobs.get_tree(self.database, projects.revision(self.database, revision_id).tree)
+
+    def ask(self, question: Question) -> JsonValue:
+        """The user's answer. Until there is one the run pauses, and then repeats its phase."""
+        if (given := self.ledger.recall(question.answer_key)) is None:
+            raise Asking(question)
+        answer: JsonValue = json.loads(given)
+        return answer
+
+    def offer(self, tree: Tree) -> None:
+        """For the preview, while the revision is still being made."""
+        tree_hash = blobs.put_tree(self.database, tree)
+        self.notify("look", "A first look is ready", tree=tree_hash, files=len(tree))
 
     @contextmanager
     def crew(self) -> Iterator["Crew"]:

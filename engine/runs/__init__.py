@@ -4,8 +4,9 @@ from ..llm import describe_providers, resolve_choice
 from ..sandbox import sandbox_problem
 from .awaiting import awaitable
 from .blocking import Interrupted, build, resume, verify
-from .facade import ProjectView, Runs, open_runs
+from .facade import Runs, open_runs
 from .request import Request
+from .views import ProjectView
 
 __all__ = [
     "Interrupted",

@@ -1,19 +1,19 @@
 """Everything that a door can ask of the engine, on behalf of one owner."""
 
+import json
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+from pydantic import JsonValue
 
 from ..core.brief import checked_name
 from ..core.cancel import CancelToken
 from ..core.errors import ConflictError, InputError, NotFoundError
 from ..core.events import Event
-from ..core.frozen import Frozen
-from ..core.models import Caps
 from ..core.outcome import Outcome
 from ..core.readout import Readout
 from ..core.records import Draft, Project, Revision, Run, Shot
@@ -21,57 +21,43 @@ from ..core.settings import Settings, load_settings
 from ..deliver import archive, folder
 from ..pipeline import editing
 from ..store import blobs, journal, keys, projects, runs
-from ..store.database import open_database
 from . import reports
+from .access import Access
+from .changes import Changes
+from .editor import Editor
+from .library import Library
+from .preferences import Preferences
+from .previews import Previews
 from .request import Accepted, Request, accept, amended, caps_for, model_for
-
-if TYPE_CHECKING:
-    from .worker import Worker
+from .reviews import Reviews
+from .views import ProjectView, views_of
 
 LOCAL_OWNER = "local"
 _POLL_SECONDS = 0.1
 _PICK_UP_SECONDS = 2.0
 
 
-class ProjectView(Frozen):
-    project: Project
-    run: Run
-    """The newest."""
-    build: Run
-    """The newest that started from a description or a blueprint."""
-    revision: Revision | None
-    """The newest."""
-    checked_by: Run | None
-    """The run that holds the report on that revision. An edit leaves a revision without one."""
-
-    @property
-    def status(self) -> str:
-        """The run's state until it is done; then the verdict, or `edited` if that is stale."""
-        if self.run.verdict is None:
-            return self.run.state
-        return (
-            "edited"
-            if self.revision and not self.checked_by and not self.run.error
-            else self.run.verdict
-        )
-
-
 class Runs:
     def __init__(self, settings: Settings, *, serving: bool = False, owner: str = LOCAL_OWNER):
         self.settings = settings
-        self.default_caps = Caps(tokens=settings.max_tokens, cost_usd=settings.max_cost_usd)
-        self._owner = owner
-        self._serving = serving
-        self._database = open_database(settings)
-        self._lock = threading.Lock()
-        self._launched: Worker | None = None
+        self._access = access = Access(settings, owner, serving=serving)
+        self.default_caps = access.default_caps
+        self._owner, self._database = owner, access.database
+        self._worker, self._revision = access.worker, access.revision
+        self.changes = Changes(access)
+        self.editor = Editor(access)
+        self.library = Library(access)
+        self.preferences = Preferences(access)
+        self.previews = Previews(access)
+        self.reviews = Reviews(access)
         if serving:
             self._worker()
 
     def close(self) -> None:
-        if self._launched:
-            self._launched.close()
-        self._database.engine.dispose()
+        try:
+            self.previews.close()
+        finally:
+            self._access.close()
 
     # Starting and stopping
 
@@ -79,6 +65,7 @@ class Runs:
         """With `output`, a name whose folder there is someone else's is refused or avoided."""
         accepted = accept(request)
         caps = caps_for(request, self.default_caps)
+        brief = self.preferences.complete(accepted.brief, request)
         worker = self._worker()
         project = self._project_for(request, accepted, output)
         given = accepted.blueprint
@@ -86,7 +73,7 @@ class Runs:
             self._database,
             project,
             job="blueprint" if given else "design",
-            brief=accepted.brief,
+            brief=brief,
             choice=accepted.choice,
             operator=request.operator,
             caps=caps,
@@ -112,7 +99,7 @@ class Runs:
             self._database,
             view.project,
             job="check",
-            brief=view.run.brief.model_copy(update={"kind": view.project.kind}),
+            brief=view.build.brief.model_copy(update={"kind": view.project.kind}),
             choice=view.run.choice,
             caps=view.run.caps,
             worker=self._worker().id,
@@ -143,12 +130,27 @@ class Runs:
         if following:
             worker.submit(following)
 
+    def answer(self, run_id: str, answer: JsonValue) -> None:
+        """Go on with a run that has asked a question. The first answer is the one that counts."""
+        run = self.run(run_id)
+        if run.question is None:
+            raise ConflictError("The run is not waiting for an answer any more. Reload the page.")
+        journal.RunLedger(self._database, run.id).keep(run.question.answer_key, json.dumps(answer))
+        worker, sealed = self._worker(), runs.sealed_key(self._database, run.id)
+        if following := runs.reopen(
+            self._database,
+            run,
+            worker=worker.id,
+            choice=run.choice,
+            caps=run.caps,
+            sealed_key=sealed,
+        ):
+            worker.submit(following)
+
     # Watching
 
     def run(self, run_id: str) -> Run:
-        run = runs.get(self._database, run_id)
-        projects.get(self._database, self._owner, run.project_id)
-        return run
+        return self._access.run(run_id)
 
     def events(self, run_id: str, after: int = 0) -> list[Event]:
         return journal.read(self._database, self.run(run_id).id, after)
@@ -174,16 +176,18 @@ class Runs:
 
     def view(self, run_id: str) -> ProjectView:
         project = projects.get(self._database, self._owner, self.run(run_id).project_id)
-        return self._views([project])[0]
+        return views_of(self._database, [project])[0]
 
     def named(self, name: str) -> ProjectView:
-        views = self._views([projects.named(self._database, self._owner, checked_name(name))])
+        views = views_of(
+            self._database, [projects.named(self._database, self._owner, checked_name(name))]
+        )
         if not views:
             raise NotFoundError(f"The project {name!r} has no run. Build it first.")
         return views[0]
 
     def history(self, limit: int, offset: int = 0) -> list[ProjectView]:
-        return self._views(projects.newest(self._database, self._owner, limit, offset))
+        return views_of(self._database, projects.newest(self._database, self._owner, limit, offset))
 
     def screenshot(self, run_id: str, shot: Shot) -> bytes:
         if shot not in self.run(run_id).shots:
@@ -260,15 +264,6 @@ class Runs:
             usage=run.usage,
         ).with_report(run.report)
 
-    def _worker(self) -> "Worker":
-        """Launched on first need: listing projects should not pay for DBOS."""
-        from .worker import Worker
-
-        with self._lock:
-            if self._launched is None:
-                self._launched = Worker(self.settings, self._database, serving=self._serving)
-            return self._launched
-
     def _project_for(self, request: Request, accepted: Accepted, output: Path | None) -> Project:
         # A project takes its kind from its newest build, once that has written something.
         database, name, kind = self._database, request.name, accepted.brief.kind or "webapp"
@@ -297,31 +292,6 @@ class Runs:
             kind,
             lambda free: output is None or folder.Destination(output, free).unused,
         )
-
-    def _revision(self, revision_id: str) -> Revision:
-        revision = projects.revision(self._database, revision_id)
-        projects.get(self._database, self._owner, revision.project_id)
-        return revision
-
-    def _views(self, found: list[Project]) -> list[ProjectView]:
-        every_run = runs.of_projects(self._database, [project.id for project in found])
-        views = []
-        for project in found:
-            own = [run for run in every_run if run.project_id == project.id]
-            if not own:
-                continue
-            revision = projects.latest_revision(self._database, project.id)
-            reports = (r for r in own if revision and r.report and r.revision_id == revision.id)
-            views.append(
-                ProjectView(
-                    project=project,
-                    run=own[0],
-                    build=next(run for run in own if run.job != "check"),
-                    revision=revision,
-                    checked_by=next(reports, None),
-                )
-            )
-        return views
 
 
 _sharing = threading.Lock()

@@ -44,6 +44,11 @@ class Request:
     domain: str | None = None
     test: bool = True
     repair_rounds: int | None = None
+    attachments: Sequence[Path | tuple[str, bytes]] = ()
+    instructions: str | None = None
+    """None takes the owner's standing instructions."""
+    clarify: bool = False
+    review: bool = False
 
 
 @dataclass(frozen=True)
@@ -107,6 +112,8 @@ def _options(request: Request) -> Brief:
             "requirements": [_checked_requirement(need) for need in dict.fromkeys(listed) if need],
             "test": request.test,
             "repair_rounds": rounds,
+            "clarify": request.clarify,
+            "review": request.review,
         }
     )
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pydantic import JsonValue
 
 from ..core.cancel import CancelToken
-from ..core.errors import Cancelled, Paused, RepowrightError, StoreError
+from ..core.errors import Asking, Cancelled, Paused, RepowrightError, StoreError
 from ..core.events import EventKind, Notify, Phase
 from ..core.progress import PHASE_TITLES, phase_for
 from ..core.records import Run
@@ -24,6 +24,7 @@ _PHASES: dict[Phase, Callable[[phases.Work, str], str]] = {
     "design": phases.design,
     "frame": phases.frame,
     "build": phases.build,
+    "change": phases.change,
     "verify": phases.verify,
     "deliver": phases.deliver,
 }
@@ -59,7 +60,9 @@ def run_phase(
 
 
 def _settle(database: Database, run: Run, error: Exception) -> None:
-    if isinstance(error, Paused | StoreError):
+    if isinstance(error, Asking):
+        runs.ask(database, run, error.question)
+    elif isinstance(error, Paused | StoreError):
         runs.stop(database, run, "paused", str(error))
     elif isinstance(error, RepowrightError):
         runs.stop(database, run, "done", str(error))

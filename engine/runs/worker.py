@@ -131,7 +131,7 @@ class Worker:
             attempt = int(str(DBOS.workflow_id).rpartition(":")[2])
             with self._counted():
                 run = self._attempt(run_id, attempt)
-                given = (run.revision_id if run.job == "check" else run.blueprint) or ""
+                given = _start_of(run)
                 for phase in PHASES[run.job]:
                     result = step(run_id, attempt, phase, given)
                     if result is None:
@@ -173,6 +173,12 @@ class Worker:
                 # The database may be back by the next beat.
                 _log.exception("The heartbeat failed")
             self._closing.wait(_BEAT_SECONDS)
+
+
+def _start_of(run: Run) -> str:
+    if run.job == "change" and run.brief.change:
+        return run.brief.change.base
+    return (run.revision_id if run.job in ("check", "import") else run.blueprint) or ""
 
 
 def _workflow_id(run_id: str, attempt: int) -> str:

@@ -85,7 +85,13 @@ def lock(connection: Connection, project_id: str) -> None:
 
 
 def add_revision(
-    connection: Connection, project_id: str, *, tree: str, frame: str, note: str
+    connection: Connection,
+    project_id: str,
+    *,
+    tree: str,
+    frame: str,
+    note: str,
+    run_id: str | None = None,
 ) -> Revision:
     lock(connection, project_id)
     last = _latest(connection, project_id)
@@ -97,6 +103,7 @@ def add_revision(
         tree=tree,
         frame=frame,
         created_at=now(),
+        run_id=run_id,
     )
     connection.execute(insert(revisions).values(revision.model_dump()))
     return revision

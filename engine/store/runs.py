@@ -5,7 +5,7 @@ process that was cancelled, or taken for dead, cannot disturb the one that carri
 """
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, Literal
 
 from sqlalchemy import ColumnElement, Connection, func, insert, select, update
@@ -13,7 +13,7 @@ from sqlalchemy import ColumnElement, Connection, func, insert, select, update
 from ..core.brief import Brief
 from ..core.errors import Cancelled, ConflictError, NotFoundError
 from ..core.models import Caps, ModelChoice, Usage
-from ..core.records import ACTIVE, Job, Project, Run, RunState, Shot
+from ..core.records import ACTIVE, Job, Project, Question, Revision, Run, RunState, Shot
 from ..core.report import Report
 from ..core.text import storable
 from . import journal, projects
@@ -80,6 +80,13 @@ def of_projects(database: Database, project_ids: Sequence[str]) -> list[Run]:
     return _where(database, runs.c.project_id.in_(project_ids))
 
 
+def revisions_like(database: Database, revision: Revision) -> set[str]:
+    """The ids of its project's revisions that have the same files, to which one report applies."""
+    same = (revisions.c.project_id == revision.project_id) & (revisions.c.tree == revision.tree)
+    with database.read() as connection:
+        return set(connection.scalars(select(revisions.c.id).where(same)))
+
+
 def active(database: Database) -> list[Run]:
     return _where(database, runs.c.state.in_(ACTIVE))
 
@@ -117,7 +124,7 @@ def add_revision(
         if stored.revision_id:
             return stored.revision_id
         made = projects.add_revision(
-            connection, run.project_id, tree=tree, frame=frame or tree, note=note
+            connection, run.project_id, tree=tree, frame=frame or tree, note=note, run_id=run.id
         )
         connection.execute(update(runs).where(runs.c.id == run.id).values(revision_id=made.id))
         return made.id
@@ -137,28 +144,39 @@ def advance(
 
     A repeated step comes by the same trees again, and finds the revisions that it made of them.
     """
-    made = (revisions.c.project_id == run.project_id) & (revisions.c.created_at >= run.created_at)
+    made = (revisions.c.project_id == run.project_id) & (revisions.c.run_id == run.id)
     same = made & (revisions.c.tree == tree) & (revisions.c.note == note)
     with _changing(database, run) as (connection, _):
         revision_id: str = (
             connection.scalar(select(revisions.c.id).where(same))
             or projects.add_revision(
-                connection, run.project_id, tree=tree, frame=frame, note=note
+                connection, run.project_id, tree=tree, frame=frame, note=note, run_id=run.id
             ).id
         )
-        values = {"revision_id": revision_id, **_evidence(report, shots)}
-        connection.execute(update(runs).where(runs.c.id == run.id).values(values))
+        _record(connection, run, revision_id, report, shots)
         return revision_id
 
 
 def set_report(database: Database, run: Run, report: Report, shots: Sequence[Shot]) -> None:
-    values = _evidence(report, shots)
-    with _changing(database, run) as (connection, _):
-        connection.execute(update(runs).where(runs.c.id == run.id).values(values))
+    with _changing(database, run) as (connection, stored):
+        _record(connection, run, stored.revision_id, report, shots)
 
 
-def _evidence(report: Report, shots: Sequence[Shot]) -> dict[str, Any]:
-    return {"report": report.model_dump(), "shots": [shot.model_dump() for shot in shots]}
+def _record(
+    connection: Connection, run: Run, revision_id: str | None, report: Report, shots: Sequence[Shot]
+) -> None:
+    evidence = {"report": report.model_dump(), "shots": [shot.model_dump() for shot in shots]}
+    this_run, checked = runs.c.id == run.id, revisions.c.id == revision_id
+    connection.execute(update(runs).where(this_run).values(revision_id=revision_id, **evidence))
+    connection.execute(update(revisions).where(checked).values(verdict=report.verdict))
+
+
+def ask(database: Database, run: Run, question: Question) -> None:
+    """Pause for an answer. The key is kept, since the run is about to go on."""
+    with suppress(Cancelled), _changing(database, run) as (connection, stored):
+        clock = {"active_since": None, "earlier_seconds": stored.seconds}
+        asked = {"question": question.model_dump(), "error": storable(question.text)}
+        _move(connection, stored, "paused", question.text, **asked, **clock)
 
 
 def stop(
@@ -170,7 +188,8 @@ def stop(
     """The key is erased here, so a resume has to bring it again."""
     with database.write() as connection:
         stored = _locked(connection, run.id)
-        if stored.active and stored.attempt == run.attempt:
+        withdrawn = stored.question is not None and state == "cancelled"
+        if (stored.active or withdrawn) and stored.attempt == run.attempt:
             clock = {"active_since": None, "earlier_seconds": stored.seconds}
             text = error or state.capitalize()
             _move(
@@ -180,6 +199,7 @@ def stop(
                 text,
                 error=error and storable(error),
                 sealed_key=None,
+                question=None,
                 **clock,
             )
 
@@ -211,7 +231,7 @@ def _next_attempt(database: Database, run: Run, text: str, **values: Any) -> Run
         stored = _locked(connection, run.id)
         if (stored.attempt, stored.active) != (run.attempt, run.active) or stored.finished:
             return None
-        if not stored.active:
+        if not stored.active and not stored.question:
             _refuse_if_busy(connection, run.project_id)
         seconds = stored.earlier_seconds
         if stored.active_since:
@@ -220,7 +240,7 @@ def _next_attempt(database: Database, run: Run, text: str, **values: Any) -> Run
             seconds += (connection.execute(last).scalar_one() - stored.active_since).total_seconds()
         following = stored.model_copy(update={"attempt": stored.attempt + 1})
         values |= {"attempt": following.attempt, "active_since": None, "earlier_seconds": seconds}
-        _move(connection, following, "queued", text, error=None, **values)
+        _move(connection, following, "queued", text, error=None, question=None, **values)
         return _locked(connection, run.id)
 
 
@@ -241,7 +261,8 @@ def _changing(database: Database, run: Run) -> Iterator[tuple[Connection, Run]]:
 
 def _refuse_if_busy(connection: Connection, project_id: str) -> None:
     projects.lock(connection, project_id)
-    busy = (runs.c.project_id == project_id) & runs.c.state.in_(ACTIVE)
+    unfinished = runs.c.state.in_(ACTIVE) | runs.c.question.is_not(None)
+    busy = (runs.c.project_id == project_id) & unfinished
     if connection.scalar(select(runs.c.id).where(busy)):
         raise ConflictError(
             "This project already has a run that is not finished. Resume it, wait for it or "

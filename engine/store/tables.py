@@ -72,6 +72,8 @@ revisions = Table(
     Column("tree", Text, nullable=False),
     Column("frame", Text, nullable=False),
     Column("created_at", Instant, nullable=False),
+    Column("run_id", Text),
+    Column("verdict", Text),
     UniqueConstraint("project_id", "number"),
 )
 
@@ -82,6 +84,40 @@ drafts = Table(
     Column("path", Text, primary_key=True),
     Column("text", Text, nullable=False),
     Column("base", Text, nullable=False),
+)
+
+locks = Table(
+    "locks",
+    metadata,
+    Column("project_id", Text, ForeignKey("projects.id"), primary_key=True),
+    Column("path", Text, primary_key=True),
+)
+
+conflicts = Table(
+    "conflicts",
+    metadata,
+    Column("project_id", Text, ForeignKey("projects.id"), primary_key=True),
+    Column("path", Text, primary_key=True),
+    Column("base", Text),
+    Column("mine", Text),
+    Column("theirs", Text),
+)
+
+preview_data = Table(
+    "preview_data",
+    metadata,
+    Column("project_id", Text, ForeignKey("projects.id"), primary_key=True),
+    Column("schema", Text, primary_key=True),
+    Column("blob", Text, nullable=False),
+    Column("saved_at", Instant, nullable=False),
+)
+
+preferences = Table(
+    "preferences",
+    metadata,
+    Column("owner", Text, primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("value", Text, nullable=False),
 )
 
 unsent = Table(
@@ -115,6 +151,7 @@ runs = Table(
     Column("created_at", Instant, nullable=False),
     Column("active_since", Instant),
     Column("earlier_seconds", Float, nullable=False),
+    Column("question", JSON(none_as_null=True)),
 )
 
 events = Table(

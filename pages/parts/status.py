@@ -13,6 +13,7 @@ _BADGES: dict[str, tuple[str, str, _Colour]] = {
     "edited": ("Edited, not checked", "edit", "orange"),
     "queued": ("Waiting", "schedule", "blue"),
     "running": ("Working", "autorenew", "blue"),
+    "asking": ("Needs your answer", "help", "blue"),
     "paused": ("Paused", "pause_circle", "orange"),
     "cancelled": ("Cancelled", "cancel", "gray"),
 }

@@ -1,0 +1,55 @@
+"""A project at a glance."""
+
+from collections.abc import Sequence
+
+from ..core.frozen import Frozen
+from ..core.records import BUILDS, Project, Revision, Run
+from ..store import projects, runs
+from ..store.database import Database
+
+
+class ProjectView(Frozen):
+    project: Project
+    run: Run
+    """The newest."""
+    build: Run
+    """The newest that started from a description, a blueprint or an import."""
+    revision: Revision | None
+    """The newest."""
+    checked_by: Run | None
+    """The run that holds the report on that revision's very files. An edit leaves it with none."""
+
+    @property
+    def status(self) -> str:
+        """The run's state until it is done; then the verdict, or `edited` if that is stale."""
+        run = self.run
+        if run.question:
+            return "asking"
+        if run.verdict is None:
+            return run.state
+        if self.revision is None or (run.error and run.job != "change"):
+            return run.verdict
+        report = self.checked_by and self.checked_by.report
+        return report.verdict if report else "edited"
+
+
+def views_of(database: Database, found: Sequence[Project]) -> list[ProjectView]:
+    """A project with no run yet is left out."""
+    every_run = runs.of_projects(database, [project.id for project in found])
+    views = []
+    for project in found:
+        own = [run for run in every_run if run.project_id == project.id]
+        if not own:
+            continue
+        revision = projects.latest_revision(database, project.id)
+        alike = runs.revisions_like(database, revision) if revision else ()
+        views.append(
+            ProjectView(
+                project=project,
+                run=own[0],
+                build=next((run for run in own if run.job in BUILDS), own[-1]),
+                revision=revision,
+                checked_by=next((r for r in own if r.report and r.revision_id in alike), None),
+            )
+        )
+    return views
