@@ -20,7 +20,8 @@ EventKind = Literal[
     "action",  # an agent did something; data: role, task, turn, tool, arguments
     "observation",  # what came of it; data: role, task, turn, tool, output
     "message",  # one role spoke to another; data: sender, to, sort (ask, answer, tell, broadcast)
-    "file",  # an agent began to write a file; data: role, path
+    "task",  # an agent's task, whose title is the text; data: role, status (as for a phase)
+    "file",  # a reply that is still coming has begun a file, whose path is the text; data: task
     "look",  # a tree can be previewed before it is a revision; data: tree, files
     "round",  # an attempt was checked; data: number (0 is the first attempt), verdict, kept
 ]

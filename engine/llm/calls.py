@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -30,6 +31,8 @@ _EMPTY_RETRIES = 2
 # Hosted models think before they answer, and the output limit counts both.
 _THINKING_TOKENS = 8_000
 _ASSUMED_WINDOW = 32_768
+# Only for showing progress: the agents' reader decides what a whole reply has written.
+_FILE_BEGUN = re.compile(r'^<(?:file|edit) path="([^"\n]{1,240})">', re.MULTILINE)
 
 
 @contextmanager
@@ -270,12 +273,18 @@ class _OpenModel:
         self, address: Address, request: Request, dialect: Dialect, purpose: str, pieces: list[str]
     ) -> Reply:
         shown = 0
+        begun: set[str] = set()
 
         def show_progress() -> None:
             nonlocal shown
-            if (tokens := estimate_tokens("".join(pieces))) > shown:
+            text = "".join(pieces)
+            if (tokens := estimate_tokens(text)) > shown:
                 shown = tokens
                 self.notify("activity", purpose, tokens=tokens)
+            for path in _FILE_BEGUN.findall(text):
+                if path not in begun:
+                    begun.add(path)
+                    self.notify("file", path, task=purpose)
 
         async def exchange() -> Reply:
             from .transport import stream_reply

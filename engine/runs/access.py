@@ -4,10 +4,12 @@ import threading
 from typing import TYPE_CHECKING
 
 from ..core.models import Caps
+from ..core.progress import Progress
 from ..core.records import Project, Revision, Run
 from ..core.settings import Settings
 from ..store import projects, runs
 from ..store.database import open_database
+from .watching import Journals
 
 if TYPE_CHECKING:
     from .worker import Worker
@@ -21,6 +23,7 @@ class Access:
         self.owner = owner
         self.default_caps = Caps(tokens=settings.max_tokens, cost_usd=settings.max_cost_usd)
         self.database = open_database(settings)
+        self._journals = Journals(self.database)
         self._serving = serving
         self._lock = threading.Lock()
         self._launched: Worker | None = None
@@ -40,6 +43,9 @@ class Access:
 
     def latest(self, project_id: str) -> Revision | None:
         return projects.latest_revision(self.database, self.project(project_id).id)
+
+    def progress(self, run: Run) -> Progress:
+        return self._journals.progress(run.id)
 
     def worker(self) -> "Worker":
         """Launched on first need: listing projects should not pay for DBOS."""

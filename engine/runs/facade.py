@@ -15,6 +15,7 @@ from ..core.cancel import CancelToken
 from ..core.errors import ConflictError, InputError, NotFoundError
 from ..core.events import Event
 from ..core.outcome import Outcome
+from ..core.progress import Progress
 from ..core.readout import Readout
 from ..core.records import Draft, Project, Revision, Run, Shot
 from ..core.settings import Settings, load_settings
@@ -154,6 +155,15 @@ class Runs:
 
     def events(self, run_id: str, after: int = 0) -> list[Event]:
         return journal.read(self._database, self.run(run_id).id, after)
+
+    def progress(self, run_id: str) -> Progress:
+        return self._access.progress(self.run(run_id))
+
+    def paths_so_far(self, run_id: str) -> list[str]:
+        """Of a run that has no revision yet: its frame, and what agents have begun."""
+        progress = self.progress(run_id)
+        frame = blobs.get_listing(self._database, progress.look) if progress.look else {}
+        return sorted({*frame, *progress.written})
 
     def wait(
         self, run_id: str, on_event: Callable[[Event], object], cancel: CancelToken | None = None

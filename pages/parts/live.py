@@ -1,51 +1,39 @@
-"""A run while it goes: its phases, what it is doing now, and Cancel."""
+"""A run while it goes: its phases, its agents, what it has spent, and Cancel."""
 
 import streamlit as st
 
 from engine.core.progress import PHASE_TITLES, PHASES, Progress, phase_for
 from engine.core.records import Run
 from engine.core.wording import duration
-from engine.runs import ProjectView, Runs
+from engine.runs import Runs
 from pages.parts import team
 from pages.parts.evidence import CHECK_MARKS
 from pages.parts.text import plain
 
-
-def progress_of(runs: Runs, run: Run) -> Progress:
-    """Reads only the events that this visitor has not seen."""
-    seen_run, progress = st.session_state.get("progress", (None, None))
-    if seen_run != run.id:
-        progress = Progress()
-    following: Progress = progress.after(runs.events(run.id, progress.cursor))
-    st.session_state["progress"] = (run.id, following)
-    return following
+TICK_SECONDS = 0.5
 
 
-@st.fragment(run_every=0.8)
-def show(runs: Runs, drawn: ProjectView) -> None:
-    view = runs.view(drawn.run.id)
-    run = view.run
-    if not run.active or (view.project, run.brief) != (drawn.project, drawn.run.brief):
+@st.fragment(run_every=TICK_SECONDS)
+def show(runs: Runs, drawn: Run, look: str | None) -> None:
+    """The whole page is drawn again only when the run has something new for the rest of it."""
+    run, progress = runs.run(drawn.id), runs.progress(drawn.id)
+    now = (run.active, run.revision_id, run.brief, progress.look)
+    if now != (drawn.active, drawn.revision_id, drawn.brief, look):
         st.rerun()
-    progress = progress_of(runs, run)
-    with st.container(border=True, width=760):
+    with st.container(border=True, key="progress"):
         if run.state == "queued":
             st.markdown(":gray[:material/schedule: Waiting for its turn]")
         for phase in (phase_for(step, run.brief.kind) for step in PHASES[run.job]):
             with st.container(gap="xsmall"):
                 _show_phase(PHASE_TITLES[phase], phase, progress)
+        if run.job in ("design", "change"):
+            _show_spending(run, progress)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.caption(f"{duration(run.seconds)} · It goes on if you close this tab.")
+            st.button("Cancel", icon=":material/stop_circle:", on_click=runs.cancel, args=(run.id,))
     team.show(progress)
-    with st.container(horizontal=True, vertical_alignment="center", width=760):
-        figures = [duration(run.seconds)]
-        if run.job == "design":
-            figures.append(f"{progress.tokens:,} tokens")
-        if progress.usage.cost_usd:
-            figures.append(f"${progress.usage.cost_usd:.4f}")
-        st.caption(plain(" · ".join([*figures, "You can close this tab: the run goes on."])))
-        st.button("Cancel", icon=":material/stop_circle:", on_click=runs.cancel, args=(run.id,))
-    with st.container(width=760):
-        for notice in progress.notices[-3:]:
-            st.info(plain(notice))
+    for notice in progress.notices[-2:]:
+        st.info(plain(notice))
 
 
 def show_notes(progress: Progress) -> None:
@@ -61,21 +49,32 @@ def show_notes(progress: Progress) -> None:
                 st.markdown("\n".join(f"- {plain(note)}" for note in notes))
 
 
+def _show_spending(run: Run, progress: Progress) -> None:
+    caps, cost = run.caps, progress.usage.cost_usd
+    words = f"{progress.tokens:,} of {caps.tokens:,} tokens"
+    share = progress.tokens / caps.tokens
+    if cost:
+        words += f" · ${cost:.2f} of ${caps.cost_usd:.2f}"
+        share = max(share, cost / caps.cost_usd)
+    st.progress(min(share, 1.0), f":gray[:small[Spent: {plain(words)}]]")
+
+
 def _show_phase(title: str, phase: str, progress: Progress) -> None:
     if phase in progress.finished:
         st.markdown(f":green[:material/check_circle:] &nbsp;{title}")
-    elif phase != progress.phase:
+        return
+    if phase != progress.phase:
         st.markdown(f":gray[:material/radio_button_unchecked: &nbsp;{title}]")
-    else:
-        with st.container(key="spinning"):
-            st.markdown(f":primary[:material/progress_activity:] &nbsp;**{title}**")
-        for attempt in progress.rounds:
-            st.markdown(f"&emsp;&emsp;:material/history: {plain(attempt)}")
-        for check in progress.checks if phase == "verify" else ():
-            st.markdown(f"&emsp;&emsp;{CHECK_MARKS[check.status]} {plain(check.title)}")
-        for action in progress.actions[-5:] if phase == "build" and not progress.team else ():
-            st.markdown(f"&emsp;&emsp;:material/edit_note: {plain(action)}")
-        if progress.activity:
-            st.markdown(f"&emsp;&emsp;:gray[{plain(progress.activity)}]")
+        return
+    with st.container(key="spinning"):
+        st.markdown(f":primary[:material/progress_activity:] &nbsp;**{title}**")
+    lines = [f":material/history: {plain(attempt)}" for attempt in progress.rounds[-3:]]
+    if phase == "verify":
+        lines += [f"{CHECK_MARKS[check.status]} {plain(check.title)}" for check in progress.checks]
+    if progress.activity and all(lane.task != progress.activity for lane in progress.lanes):
+        lines.append(f":gray[{plain(progress.activity)}]")
+    with st.container(key="phase-details", gap="xsmall"):
+        if lines:
+            st.markdown("\n\n".join(lines))
         if progress.fraction is not None:
             st.progress(progress.fraction)

@@ -37,7 +37,7 @@ def show(runs: Runs) -> None:
         _show_header(runs, view)
     with banner:
         if view.run.active:
-            live.show(runs, view)
+            live.show(runs, view.run, runs.progress(view.run.id).look)
             return
         if view.run.finished:
             _show_verdict(runs, view)
@@ -177,7 +177,7 @@ def _show_tabs(runs: Runs, view: ProjectView, revision_id: str) -> None:
     if checks.open:
         with checks:
             evidence.show_checks(view.checked_by)
-            live.show_notes(live.progress_of(runs, view.build))
+            live.show_notes(runs.progress(view.build.id))
     if code.open:
         with code:
             files.show(runs, revision_id)

@@ -1,10 +1,13 @@
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
+from alembic import command
 from alembic.autogenerate import compare_metadata
+from alembic.config import Config
 from alembic.migration import MigrationContext
 from pydantic import SecretStr
-from sqlalchemy import func, select, text
+from sqlalchemy import func, inspect, select, text
 
 from engine.core.brief import Brief
 from engine.core.errors import Cancelled, ConflictError, InputError, Paused, StoreError
@@ -17,6 +20,7 @@ from engine.store import blobs, journal, keys, patterns, projects, runs, tables
 from engine.store.database import open_database
 
 CAPS = Caps(tokens=100, cost_usd=1)
+ALL_TABLES = tables.metadata.sorted_tables
 TREE = {"a.txt": File(b"a\n"), "bin/run": File(b"#!/bin/sh\n", True), "b.png": File(b"\0\xff")}
 
 
@@ -53,21 +57,42 @@ def test_many_first_starts_at_once_make_one_store(settings):
     assert [len(projects.newest(database, "ann", 9, 0)) for database in opened] == [1] * 4
 
 
-def test_a_store_of_version_1_opens_whole(database, settings):
+def as_released(database, version):
+    """Rebuilds the store with that version's own schema, and the rows that fit it."""
+    with database.write() as connection:
+        rows = {t.name: connection.execute(t.select()).mappings().all() for t in ALL_TABLES}
+        tables.metadata.drop_all(connection)
+        connection.execute(text("DROP TABLE alembic_version"))
+        config = Config(attributes={"connection": connection})
+        config.set_main_option("script_location", str(Path(tables.__file__).parent / "migrations"))
+        command.upgrade(config, version)
+        for table in (t for t in ALL_TABLES if rows[t.name]):
+            kept = [column["name"] for column in inspect(connection).get_columns(table.name)]
+            connection.execute(table.insert(), [{k: r[k] for k in kept} for r in rows[table.name]])
+
+
+@pytest.mark.parametrize("version", ["1", "2"])
+def test_a_released_store_opens_whole(database, settings, version):
     run = new_run(database)
     revision_id = runs.add_revision(database, run, blobs.put_tree(database, TREE), "Built")
     commands = {"setup": "a", "start": "b", "test": "c"}
     need = {"id": "R1", "text": "Keep books.", "quote": "", "status": "unproven"}
-    report = {"checks": [], "commands": commands, "requirements": [need], "undelivered": []}
+    checks = [{"name": "start", "title": "It starts", "status": "passed"}]
+    report = {"checks": checks, "commands": commands, "requirements": [need], "undelivered": []}
     with database.write() as connection:
         brief = {"description": "d", "kind": "webapp"}
         connection.execute(tables.runs.update().values(brief=brief, report=report))
-        connection.execute(text("DROP TABLE fix_patterns"))
-        connection.execute(text("UPDATE alembic_version SET version_num = '1'"))
+        edit = projects.add_revision(connection, run.project_id, tree="", frame="", note="Edited a")
+    as_released(database, version)
     upgraded = open_database(settings)
-    stored = runs.get(upgraded, run.id)
+    stored, built = runs.get(upgraded, run.id), projects.revision(upgraded, revision_id)
     assert (stored.brief, stored.report.requirements[0].text) == (run.brief, "Keep books.")
-    assert blobs.get_tree(upgraded, projects.revision(upgraded, revision_id).tree) == TREE
+    assert (blobs.get_tree(upgraded, built.tree), built.run_id, built.verdict) == (
+        TREE,
+        run.id,
+        "runs",
+    )
+    assert projects.revision(upgraded, edit.id) == edit
     assert patterns.recall(upgraded, "ann", ["anything"]) == []
 
 
