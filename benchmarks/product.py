@@ -1,12 +1,21 @@
 """What the benchmarks share: the installed command, and a home that is not the user's."""
 
 import os
+import shutil
+import socket
+import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from playwright.sync_api import Page, sync_playwright
+
+from engine.core.settings import load_settings
+
+_PATIENCE_MS = 900_000
 COMMAND = str(Path(sys.executable).with_name("repowright"))
 
 
@@ -16,3 +25,34 @@ def scratch_home() -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="repowright-benchmark-") as folder:
         os.environ["REPOWRIGHT_HOME"] = folder
         yield Path(folder)
+
+
+@contextmanager
+def dashboard_page() -> Iterator[tuple[Page, str, int]]:
+    """A browser's page, with the address and the process id of a dashboard started for it."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        port = listener.getsockname()[1]
+    server = subprocess.Popen(
+        [COMMAND, "ui", "--port", str(port)],
+        env={**os.environ, "STREAMLIT_SERVER_HEADLESS": "true"},
+        stdout=subprocess.DEVNULL,
+    )
+    try:
+        _await_port(port, server)
+        with sync_playwright() as playwright:
+            browser = load_settings().chromium or shutil.which("chromium")
+            page = playwright.chromium.launch(executable_path=browser).new_page()
+            page.set_default_timeout(_PATIENCE_MS)
+            yield page, f"http://127.0.0.1:{port}", server.pid
+    finally:
+        server.terminate()
+        server.wait()
+
+
+def _await_port(port: int, server: "subprocess.Popen[bytes]") -> None:
+    while server.poll() is None:
+        with socket.socket() as probe:
+            if probe.connect_ex(("127.0.0.1", port)) == 0:
+                return
+        time.sleep(0.05)
+    raise SystemExit("The dashboard did not start.")

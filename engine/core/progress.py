@@ -31,7 +31,7 @@ PHASE_TITLES: dict[Phase, str] = {
 }
 _KEPT = 200
 """Of each list, so that a long run costs no more to follow than a short one."""
-_TEAM = "team/"
+_TEAM = ("team/", "change/")
 _ROLE_TITLES = {"backend": "Back end", "frontend": "Front end", "qa": "QA"}
 _SAYING = {"ask": "{} asks {}", "answer": "{} answers {}", "broadcast": "{} tells everyone"}
 

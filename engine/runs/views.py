@@ -25,10 +25,10 @@ class ProjectView(Frozen):
         run = self.run
         if run.question:
             return "asking"
-        if run.verdict is None:
+        if run.state != "done":
             return run.state
         if self.revision is None or (run.error and run.job != "change"):
-            return run.verdict
+            return run.verdict or "failed"
         report = self.checked_by and self.checked_by.report
         return report.verdict if report else "edited"
 

@@ -98,6 +98,7 @@ conflicts = Table(
     metadata,
     Column("project_id", Text, ForeignKey("projects.id"), primary_key=True),
     Column("path", Text, primary_key=True),
+    Column("revision_id", Text, primary_key=True),
     Column("base", Text),
     Column("mine", Text),
     Column("theirs", Text),

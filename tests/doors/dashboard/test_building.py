@@ -1,10 +1,13 @@
 """Runs in the dashboard, in real Chromium."""
 
 import re
+import threading
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
+from engine.runs import open_runs
 from tests.driving import DESIGN, JOB_BOARD, as_json, free_port, until
 from tests.standins import Say, StandIn
 from tests.tally import BRIEF, Cast
@@ -15,13 +18,10 @@ from .driving import (
     dashboard,
     describe,
     download,
-    editor,
-    stored_draft,
-    type_at_top,
 )
 
 
-def test_from_a_description_to_an_edited_zip(page):
+def test_from_a_description_to_a_zip(page):
     with StandIn(Say(DESIGN, delay=3)) as server, dashboard() as url:
         page.goto(url)
         expect(page.get_by_text("A hosted model builds far more")).to_be_visible()
@@ -39,6 +39,7 @@ def test_from_a_description_to_an_edited_zip(page):
         expect(page.get_by_role("button", name="Cancel")).to_be_visible()
         expect(page.get_by_text("starts and passes its checks")).to_be_visible(timeout=WHOLE_RUN)
         assert len(server.requests) == 1
+        page.get_by_role("tab", name="Report").click()
         picture = page.locator(".st-key-screenshot img")
         until(lambda: picture.evaluate("image => image.naturalWidth") > 300)
         built = download(page)
@@ -47,35 +48,10 @@ def test_from_a_description_to_an_edited_zip(page):
         page.get_by_role("tab", name="Checks").click()
         expect(page.get_by_text(re.compile(r"passed in \d")).first).to_be_visible()
 
-        # An edit belongs to its file, and survives another file, another tab and a reload.
-        page.get_by_role("tab", name="Files").click()
-        typed = "".join(f"{number:03} " for number in range(50))
-        type_at_top(page, typed)
-        until(lambda: stored_draft("README.md").startswith(typed))
-        page.get_by_role("button", name=".gitignore").click()
-        expect(editor(page).locator(".ace_content")).to_contain_text("node_modules")
-        page.get_by_role("button", name="README.md").click()
-        expect(editor(page).locator(".ace_content")).to_contain_text("000 001")
-        page.get_by_role("link", name="History").click()
-        expect(page.get_by_role("button", name="Open")).to_be_visible()
-        page.go_back()
-        page.get_by_role("tab", name="Files").click()
-        expect(editor(page).locator(".ace_content")).to_contain_text("000 001")
-        page.reload()
-        expect(editor(page).locator(".ace_content")).to_contain_text("000 001")
-        expect(page.get_by_text("Not saved yet")).to_be_visible()
-        page.get_by_role("button", name="Save", exact=True).click()
-        expect(page.get_by_text("saved as revision 2")).to_be_visible()
-        edited = download(page)
-        assert b"Not checked" in edited.pop("REPORT.html").data
-        assert b"Checks passed" in built.pop("REPORT.html").data
-        assert edited.pop("README.md").data == typed.encode() + built.pop("README.md").data
-        assert edited == built
-
-        page.get_by_role("link", name="History").click()
-        expect(page.get_by_text("Edited, not checked")).to_be_visible()
+        assert b"Checks passed" in built["REPORT.html"].data
+        page.get_by_role("link", name="Projects").click()
         page.get_by_role("button", name="Open").click()
-        expect(page.get_by_role("button", name="Check this revision")).to_be_visible()
+        expect(page.get_by_text("starts and passes its checks")).to_be_visible()
 
 
 def test_a_killed_dashboard_goes_on_and_the_command_leaves_its_live_run_alone(page):
@@ -93,6 +69,7 @@ def test_a_killed_dashboard_goes_on_and_the_command_leaves_its_live_run_alone(pa
             expect(page.get_by_text("Hirely", exact=True)).to_be_visible()
             page.goto(f"{url}/project?run=gone")
             expect(page.get_by_text("There is no such run here")).to_be_visible()
+            expect(page.get_by_role("link", name="import a ZIP")).to_be_visible()
     assert [request.headers["authorization"] for request in server.requests] == [
         "Bearer visitor-key"
     ] * 3
@@ -108,6 +85,7 @@ def test_cancel_and_resume_and_each_visitor_has_their_own_key(page, browser):
         page.get_by_role("button", name="Cancel").click()
         assert server.hung_up.wait(60)
         page.get_by_role("button", name="Resume").click()
+        page.get_by_role("tab", name="Report").click()
         expect(page.get_by_text("What you asked for")).to_be_visible()
         shown = page.locator("summary").filter(has_text="x.png").first.inner_text()
         assert shown.replace("\u2060", "").strip().endswith(words)
@@ -126,6 +104,7 @@ def test_an_inferred_kind_is_shown_with_its_proofs_and_can_be_overridden(page):
     with StandIn(Cast()) as server, dashboard() as url:
         describe(page, url, server, BRIEF, kind="Decide for me")
         expect(page.get_by_text("every requirement is proven")).to_be_visible(timeout=WHOLE_RUN)
+        page.get_by_role("tab", name="Report").click()
         page.get_by_text("It averages.").click()
         expect(page.get_by_text("You wrote: “their mean”")).to_be_visible()
         assert "tally/core.py" in download(page)
@@ -133,3 +112,51 @@ def test_an_inferred_kind_is_shown_with_its_proofs_and_can_be_overridden(page):
         page.get_by_role("button", name="Static site").click()
         expect(page.get_by_label("Description")).to_have_value(BRIEF)
         expect(page.get_by_role("radio", name="Static site")).to_be_checked()
+
+
+@pytest.mark.full
+def test_a_run_is_watched_through_clicks_a_reload_and_a_lost_connection(page):
+    cast, held = Cast(), threading.Event()
+
+    def slowly(request):
+        reply = cast(request)
+        text = reply if isinstance(reply, str) else reply.text
+        if '<file path="tally/core.py">' not in text or held.is_set():
+            return reply
+        held.set()
+        return Say(text + "\nStill talking." * 2000, gap=0.2)
+
+    sockets = []
+
+    def pass_through(socket):
+        socket.connect_to_server()
+        sockets.append(socket)
+
+    page.route_web_socket(re.compile("_stcore/stream"), pass_through)
+    with StandIn(slowly) as server, dashboard(**NO_SANDBOX) as url:
+        describe(page, url, server, BRIEF, kind="Python project")
+        lanes, files = page.locator(".st-key-lanes"), page.get_by_label("Files so far")
+        # The reply has not ended, and its file is there already.
+        expect(lanes).to_contain_text("core.py")
+        expect(page.get_by_text(re.compile(r"Spent: [\d,]+ of 300,000 tokens"))).to_be_visible()
+        page.get_by_role("tab", name="Files").click()
+        expect(files.locator(".written").filter(has_text="core.py")).to_be_visible()
+        page.reload()
+        expect(files).to_contain_text("core.py")
+        known = len(sockets)
+        sockets[-1].close()
+        until(lambda: page.wait_for_timeout(100) or len(sockets) > known)
+        expect(lanes).to_contain_text("core.py")
+        assert not server.hung_up.is_set()
+
+        # The panel that polls goes away, and the page stays.
+        page.get_by_role("button", name="Cancel").click()
+        page.get_by_role("button", name="Resume").click()
+        expect(page.get_by_text("not all of its checks could be run")).to_be_visible()
+        expect(lanes).to_have_count(0)
+        page.get_by_role("tab", name="Report").click()
+        page.get_by_text("It averages.").click()
+        expect(page.get_by_role("tab")).to_have_count(6)
+        expect(page.get_by_role("tab", name="Report")).to_have_attribute("aria-selected", "true")
+        with open_runs() as runs:
+            assert len(runs.history(5)) == 1

@@ -13,13 +13,15 @@ def upgrade() -> None:
     op.add_column("runs", sa.Column("question", sa.JSON(none_as_null=True)))
     op.add_column("revisions", sa.Column("run_id", sa.Text()))
     op.add_column("revisions", sa.Column("verdict", sa.Text()))
-    _create_for_projects("locks", "path")
+    _create_for_projects("locks", ["path"])
     _create_for_projects(
-        "conflicts", "path", *(sa.Column(side, sa.Text()) for side in ("base", "mine", "theirs"))
+        "conflicts",
+        ["path", "revision_id"],
+        *(sa.Column(side, sa.Text()) for side in ("base", "mine", "theirs")),
     )
     _create_for_projects(
         "preview_data",
-        "schema",
+        ["schema"],
         sa.Column("blob", sa.Text(), nullable=False),
         sa.Column("saved_at", sa.DateTime(timezone=True), nullable=False),
     )
@@ -31,13 +33,13 @@ def upgrade() -> None:
     _tie_revisions_to_runs()
 
 
-def _create_for_projects(name: str, key: str, *columns: sa.Column[Any]) -> None:
+def _create_for_projects(name: str, keys: list[str], *columns: sa.Column[Any]) -> None:
     op.create_table(
         name,
         sa.Column("project_id", sa.Text(), nullable=False),
-        sa.Column(key, sa.Text(), nullable=False),
+        *(sa.Column(key, sa.Text(), nullable=False) for key in keys),
         *columns,
-        sa.PrimaryKeyConstraint("project_id", key, name=f"pk_{name}"),
+        sa.PrimaryKeyConstraint("project_id", *keys, name=f"pk_{name}"),
         sa.ForeignKeyConstraint(["project_id"], ["projects.id"], name=f"fk_{name}_project_id"),
     )
 
