@@ -10,17 +10,17 @@ from ..core.tree import File, Tree, checked_path, is_leftover
 _UNIX = 3
 
 
-def pack(tree: Tree, folder: str, made_at: datetime) -> bytes:
+def pack(tree: Tree, folder: str, made_at: datetime, git: Tree | None = None) -> bytes:
     """Everything sits in one top folder, so unpacking does not scatter files.
 
     The files bear the revision's time, so that unpacked over an older one they count as changed.
+    `git` holds the files of a .git folder, which no revision does.
     """
     local_time = made_at.astimezone().timetuple()[:6]
+    files = {path: file for path, file in tree.items() if not is_leftover(path)} | dict(git or {})
     buffer = BytesIO()
     with ZipFile(buffer, "w") as archive:
-        for path, file in sorted(tree.items()):
-            if is_leftover(path):
-                continue
+        for path, file in sorted(files.items()):
             entry = ZipInfo(checked_path(f"{folder}/{path}"), local_time)
             entry.create_system = _UNIX
             entry.external_attr = (stat.S_IFREG | (0o755 if file.executable else 0o644)) << 16

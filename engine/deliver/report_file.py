@@ -6,6 +6,7 @@ It is added when packing, and is no part of the revision.
 import base64
 import re
 from collections.abc import Iterator, Sequence
+from html import unescape
 from io import BytesIO
 from itertools import chain, count
 from pathlib import Path
@@ -21,6 +22,7 @@ from ..core.wording import KIND_NAMES, VERDICT_MEANINGS, reasons_skipped
 
 _OPENING = b"<!doctype html>\n<!-- Repowright's report"
 _NAME = re.compile(r"REPORT(-\d+)?\.html")
+_BRIEF = re.compile(r"<h2>Your description</h2>\s*<blockquote>([^<]*)</blockquote>")
 _MOST_PICTURES = {"laptop": 4, "phone": 2}
 _SIZES = {"laptop": (960, 720), "phone": (300, 640)}
 _JINJA = Environment(
@@ -68,6 +70,12 @@ def without_report(tree: Tree) -> Tree:
         for path, file in tree.items()
         if not (_NAME.fullmatch(path) and file.data.replace(b"\r", b"", 1).startswith(_OPENING))
     }
+
+
+def quoted_brief(html: bytes) -> str:
+    """The description that a report quotes. A ZIP holds it nowhere else."""
+    found = _BRIEF.search(html.decode(errors="replace"))
+    return unescape(found[1]) if found else ""
 
 
 def _pictures(screenshots: Sequence[Screenshot]) -> Iterator[tuple[Screenshot, str]]:

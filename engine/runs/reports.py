@@ -19,9 +19,10 @@ def readout(database: Database, run: Run) -> Readout | None:
 
 
 def report_file(database: Database, project: Project, revision: Revision) -> bytes:
-    """From the newest check of this very revision."""
+    """From the newest check of these very files, which may have been an earlier revision's."""
     own = runs.of_projects(database, [project.id])
-    run = next((run for run in own if run.report and run.revision_id == revision.id), None)
+    alike = runs.revisions_like(database, revision)
+    run = next((run for run in own if run.report and run.revision_id in alike), None)
     earlier = (other for other in own if other.created_at <= revision.created_at)
     asked = run or next(earlier, None)
     screenshots = [

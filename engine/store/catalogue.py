@@ -1,0 +1,72 @@
+"""Projects as wholes: finding, renaming, copying and deleting them."""
+
+from sqlalchemy import ColumnElement, delete, exists, insert, literal, or_, select, update
+from sqlalchemy.exc import IntegrityError
+
+from ..core.errors import ConflictError
+from ..core.records import Project
+from ..core.text import storable
+from .database import Database
+from .projects import lock
+from .tables import conflicts, locks, metadata, preview_data, projects, runs
+
+_MOST_WORDS = 10
+
+
+def search(database: Database, owner: str, text: str, limit: int, offset: int) -> list[Project]:
+    """Those with every word in their name, title or description, the newest first."""
+    its_run = runs.c.project_id == projects.c.id
+    query = select(projects).where(projects.c.owner == owner, exists().where(its_run))
+    for word in storable(text[:500]).split()[:_MOST_WORDS]:
+        described = exists().where(its_run, _holds(runs.c.brief["description"].as_string(), word))
+        query = query.where(
+            _holds(projects.c.name, word) | _holds(projects.c.title, word) | described
+        )
+    query = query.order_by(projects.c.created_at.desc(), projects.c.id).limit(limit).offset(offset)
+    with database.read() as connection:
+        return [Project(**row) for row in connection.execute(query).mappings()]
+
+
+def _holds(column: ColumnElement[str], word: str) -> ColumnElement[bool]:
+    # SQLite knows the case of ASCII letters only.
+    forms = {word} if word.isascii() else {word, word.lower(), word.upper(), word.capitalize()}
+    return or_(*(column.icontains(form, autoescape=True) for form in sorted(forms)))
+
+
+def rename(database: Database, project_id: str, name: str, title: str) -> None:
+    try:
+        with database.write() as connection:
+            named = update(projects).where(projects.c.id == project_id)
+            connection.execute(named.values(name=name, title=title))
+    except IntegrityError:
+        raise ConflictError(
+            f"There is a project named {name} already. Choose another name."
+        ) from None
+
+
+def copy_belongings(database: Database, source_id: str, copy_id: str) -> None:
+    """Its locks, open conflicts and the data of its preview."""
+    with database.write() as connection:
+        for table in (locks, conflicts, preview_data):
+            columns = [literal(copy_id) if c.name == "project_id" else c for c in table.columns]
+            rows = select(*columns).where(table.c.project_id == source_id)
+            connection.execute(insert(table).from_select(table.columns.keys(), rows))
+
+
+def remove(database: Database, project_id: str) -> None:
+    """All its rows, in every table that names a project or a run.
+
+    Blobs stay. A writer stores them before the row that names them, and a paused run names some
+    only inside its steps, so none can be shown to be unused.
+    """
+    its_runs = select(runs.c.id).where(runs.c.project_id == project_id)
+    with database.write() as connection:
+        lock(connection, project_id)
+        # The journal writes under a run's lock, so no event can slip in after this.
+        connection.execute(its_runs.with_for_update())
+        for table in reversed(metadata.sorted_tables):
+            if "project_id" in table.c:
+                connection.execute(delete(table).where(table.c.project_id == project_id))
+            elif "run_id" in table.c:
+                connection.execute(delete(table).where(table.c.run_id.in_(its_runs)))
+        connection.execute(delete(projects).where(projects.c.id == project_id))
