@@ -290,4 +290,4 @@ def test_a_blueprint_that_promises_more_than_the_app_has(settings):
     tree = {**quick(frame()), "design/blueprint.json": File(json.dumps(promised).encode())}
     checked = Checked(tree, settings, test=False)
     assert {checked.checks[name].status for name in ("pages", "api", "access")} == {"failed"}
-    assert "T: POST /api/ts answered" in checked.said("api")
+    assert "T: POST /api/ts by the admin answered 404" in checked.said("api")
