@@ -2,9 +2,9 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from sqlalchemy import Connection, select
+from sqlalchemy import ColumnElement, Connection, func, select
 from sqlalchemy.dialects import postgresql, sqlite
 
 from ..core.tree import File, Origin, Tree, checked_path, digest
@@ -12,6 +12,7 @@ from .database import Database
 from .tables import blobs
 
 _BATCH = 500
+_T = TypeVar("_T")
 
 
 class Entry(NamedTuple):
@@ -43,9 +44,14 @@ def put_tree(database: Database, tree: Tree) -> str:
         checked_path(path): Entry(digest(file.data), file.executable, file.origin)
         for path, file in tree.items()
     }
-    encoded = json.dumps(entries, sort_keys=True).encode()
+    return put_listing(database, entries, (file.data for file in tree.values()))
+
+
+def put_listing(database: Database, listing: Listing, contents: Iterable[bytes] = ()) -> str:
+    """`contents` are those of its files that may not be stored yet."""
+    encoded = json.dumps(listing, sort_keys=True).encode()
     with database.write() as connection:
-        insert(connection, [encoded, *(file.data for file in tree.values())])
+        insert(connection, [encoded, *contents])
     return digest(encoded)
 
 
@@ -60,13 +66,27 @@ def has_edits(database: Database, tree_hash: str) -> bool:
 
 def get_tree(database: Database, tree_hash: str) -> dict[str, File]:
     listing = get_listing(database, tree_hash)
-    hashes = list({entry.hash for entry in listing.values()})
-    contents: dict[str, bytes] = {}
-    with database.read() as connection:
-        for start in range(0, len(hashes), _BATCH):
-            wanted = blobs.c.hash.in_(hashes[start : start + _BATCH])
-            contents |= {r.hash: r.data for r in connection.execute(select(blobs).where(wanted))}
+    contents = get_many(database, (entry.hash for entry in listing.values()))
     return {path: File(contents[e.hash], e.executable, e.origin) for path, e in listing.items()}
+
+
+def get_many(database: Database, hashes: Iterable[str]) -> dict[str, bytes]:
+    return _by_hash(database, blobs.c.data, hashes)
+
+
+def sizes(database: Database, hashes: Iterable[str]) -> dict[str, int]:
+    return _by_hash(database, func.length(blobs.c.data), hashes)
+
+
+def _by_hash(database: Database, value: ColumnElement[_T], hashes: Iterable[str]) -> dict[str, _T]:
+    wanted = list(set(hashes))
+    found: dict[str, _T] = {}
+    with database.read() as connection:
+        for start in range(0, len(wanted), _BATCH):
+            batch = blobs.c.hash.in_(wanted[start : start + _BATCH])
+            rows = connection.execute(select(blobs.c.hash, value).where(batch))
+            found |= {row[0]: row[1] for row in rows}
+    return found
 
 
 def insert(connection: Connection, contents: Iterable[bytes]) -> None:

@@ -6,10 +6,11 @@ import streamlit as st
 
 from engine.core.readout import DEMO_ACCOUNTS, HOW_TO_RUN, Readout
 from engine.core.records import Project, Run, Shot
-from engine.core.report import CheckStatus
-from engine.runs import Runs
+from engine.core.report import Check, CheckStatus
+from engine.runs import ProjectView, Runs
+from pages.parts.findings import scene_of, show_findings
 from pages.parts.requirements import show_requirements
-from pages.parts.text import plain, shortened
+from pages.parts.text import plain
 
 CHECK_MARKS: dict[CheckStatus, str] = {
     "passed": ":green[:material/check:]",
@@ -19,13 +20,14 @@ CHECK_MARKS: dict[CheckStatus, str] = {
 _PHONE_WIDTH = 300
 
 
-def show_report(runs: Runs, run: Run, *, stale: bool) -> None:
-    readout = runs.readout(run.id)
-    if readout is None:
+def show_report(runs: Runs, view: ProjectView) -> None:
+    run = runs.editor.last_checked(view)
+    readout = runs.readout(run.id) if run else None
+    if run is None or readout is None:
         st.markdown("There is no report, because it has not been checked.")
         return
-    if stale:
-        st.info("This report is on the first build, before your edits.")
+    _show_if_stale(view)
+    scene = scene_of(runs, view)
     with st.container(horizontal=True, gap="large"):
         for name, figure in readout.figures:
             st.metric(name, figure, width="content")
@@ -35,37 +37,55 @@ def show_report(runs: Runs, run: Run, *, stale: bool) -> None:
             _show_screenshots(runs, run)
         elif run.brief.kind != "python":
             st.markdown(":gray[There are no screenshots, because it has not been opened.]")
-        show_requirements(readout)
+        show_requirements(scene, readout)
     with side:
         st.subheader("What was checked", anchor=False)
         with st.container(gap="xsmall", key="check-list"):
-            for check in readout.report.checks:
+            for number, check in enumerate(readout.report.checks):
                 note = " :gray[(not run)]" if check.status == "skipped" else ""
                 st.markdown(f"{CHECK_MARKS[check.status]} {plain(check.title)}{note}")
-                for finding in check.findings[:2] if check.status == "failed" else ():
-                    st.caption(plain(shortened(finding.message, 200)))
+                if check.status == "failed":
+                    key = f"report-{number}"
+                    show_findings(scene, check.findings, _failure(check), key, brief=True)
         st.subheader("Try it", anchor=False)
         st.markdown("The **Run it** tab says how to start it.")
         _show_accounts(readout)
 
 
-def show_checks(run: Run | None) -> None:
+def show_checks(runs: Runs, view: ProjectView) -> None:
+    run = runs.editor.last_checked(view)
     if run is None or run.report is None:
         st.markdown("This revision has not been checked.")
         return
-    if all(check.status != "skipped" for check in run.report.checks):
+    _show_if_stale(view)
+    scene = scene_of(runs, view)
+    if view.checked_by and all(check.status != "skipped" for check in run.report.checks):
         st.caption("Each check ran in a sandbox, on exactly the files that are in the ZIP.")
-    for check in run.report.checks:
+    for number, check in enumerate(run.report.checks):
         detail = (
             "not run" if check.status == "skipped" else f"{check.status} in {check.seconds:.1f} s"
         )
         label = f"{CHECK_MARKS[check.status]} {plain(check.title)} &nbsp;:gray[{detail}]"
         with st.expander(label, expanded=check.status == "failed"):
-            for finding in check.findings:
-                st.text(str(finding))
+            if check.status == "failed":
+                show_findings(scene, check.findings, _failure(check), f"check-{number}")
+            elif check.findings:
+                st.text("\n".join(map(str, check.findings)))
             if check.log:
                 with st.expander("What ran", type="compact", expanded=check.status == "passed"):
                     st.code(check.log, language=None, wrap_lines=True)
+
+
+def _show_if_stale(view: ProjectView) -> None:
+    if view.checked_by is None:
+        st.info(
+            "This is from before the latest edits. The files as they are now are not checked yet.",
+            icon=":material/history:",
+        )
+
+
+def _failure(check: Check) -> str:
+    return f"the failed check “{check.title}”"
 
 
 def show_commands(project: Project, readout: Readout | None) -> None:

@@ -1,53 +1,50 @@
-"""The file tree. The open file is in the URL."""
+"""The file tree and its search. The browser draws them, so a file costs no widget."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
 
 import streamlit as st
 
-from pages.parts.text import plain
+from engine.core.report import Finding
+from engine.runs import Runs
+from engine.runs.editor import Files, Hits
+from pages.parts.desk import Desk
+
+_HERE = Path(__file__)
+_tree = st.components.v2.component(
+    "file_tree",
+    css=_HERE.with_suffix(".css").read_text(encoding="utf-8"),
+    js=_HERE.with_suffix(".js").read_text(encoding="utf-8"),
+)
 
 
-def show_tree(paths: Sequence[str], selected: str, edited: Collection[str], height: int) -> None:
-    opened: set[str] = st.session_state.setdefault("open-folders", set(_folders_above(selected)))
-    with st.container(key="tree", border=True, height=height, gap=None):
-        for path, is_folder in _visible(paths, "", opened):
-            indent = "\u2003\u2002" * path.count("/")
-            name = plain(path.rpartition("/")[2])
-            if is_folder:
-                icon = ":material/expand_more:" if path in opened else ":material/chevron_right:"
-                label, action = f"{icon} **{name}**", _toggle
-            else:
-                dot = " :orange[●]" if path in edited else ""
-                label, action = f":gray[:material/description:] {name}{dot}", _select
-            st.button(
-                f"\u2060{indent}{label}",
-                key=f"tree-{path}",
-                type="secondary" if path == selected else "tertiary",
-                width="stretch",
-                wrap=False,
-                on_click=action,
-                args=(path,),
-            )
+def show_tree(
+    runs: Runs, desk: Desk, files: Files, selected: str, findings: Sequence[Finding]
+) -> None:
+    words = str(desk.message("tree").get("words", ""))
+    hits = _search(runs, desk, files, words)
+    _tree(
+        key=desk.key("tree"),
+        data={
+            "desk": desk.id,
+            "paths": files.paths,
+            "selected": selected,
+            "drafts": [*files.drafts, *desk.unstored],
+            "locked": sorted(files.locked),
+            "findings": list(Counter(one.path for one in findings if one.path).items()),
+            "search": {"words": words, "hits": hits.found, "more": hits.more},
+        },
+        on_message_change=lambda: None,
+    )
 
 
-def _visible(paths: Sequence[str], prefix: str, opened: set[str]) -> Iterator[tuple[str, bool]]:
-    """Folders first, and only inside open ones."""
-    inside = [path for path in paths if path.startswith(prefix)]
-    splits = [path.removeprefix(prefix).partition("/") for path in inside]
-    for folder in sorted({prefix + name for name, slash, _ in splits if slash}):
-        yield folder, True
-        if folder in opened:
-            yield from _visible(inside, f"{folder}/", opened)
-    yield from ((prefix + name, False) for name, slash, _ in splits if not slash)
-
-
-def _folders_above(path: str) -> Iterator[str]:
-    return (path[:index] for index, char in enumerate(path) if char == "/")
-
-
-def _toggle(path: str) -> None:
-    st.session_state["open-folders"] ^= {path}
-
-
-def _select(path: str) -> None:
-    st.query_params["file"] = path
+def _search(runs: Runs, desk: Desk, files: Files, words: str) -> Hits:
+    """Not again for every key that is pressed in the editor."""
+    if not words:
+        desk.search = None
+        return Hits([], more=False)
+    asked = (words, files.revision.id, files.drafts)
+    if desk.search is None or desk.search[0] != asked:
+        desk.search = (asked, runs.editor.search(desk.project_id, words))
+    return desk.search[1]
