@@ -1,5 +1,7 @@
 """One shop with a fault seeded for each check of the running app, so that they share an install."""
 
+import re
+
 import pytest
 
 from engine.core.tree import File
@@ -38,6 +40,7 @@ def everything(context: Anyone) -> dict:
     hashes = list(context.db.scalars(select(models.User.password_hash)))
     return {"people": hashes, "product": {"id": product.id, "cost": product.cost}}
 """
+VISIBLE, EVERY_ID = "model.visible_to(context.user)", "scalars(select(model.id))"
 IMPORTS = "from sqlalchemy import select\nfrom server import models\n"
 IMPORTS += "from server.context import Anyone\n"
 
@@ -53,6 +56,9 @@ def faulty_shop():
         ("actions.py", "raise Forbidden()", "Forbidden()"),
         ("__main__.py", "demo=demo", "demo=True"),
         ("schemas/auth.py", "role: OpenRole", "role: AnyRole"),
+        ("figures.py", VISIBLE, f'*([] if model.__name__ == "Order" else [{VISIBLE}])'),
+        ("queries.py", "scalars(_ids(context, model, query, where, sortable))", EVERY_ID),
+        ("routers/search.py", "if total:", "if rows := context.db.query(model).all():"),
     ):
         tree = edited(tree, SERVER + path, old, new)
     return tree
@@ -73,6 +79,9 @@ def test_each_check_finds_its_fault_and_names_the_features_file(settings):
 
     access = checked.said("access")
     assert "GET /api/cart-items shows a row that they may not read" in access
+    assert "GET /api/orders/stats covers more rows" in access
+    assert "/export.csv covers more rows" in access
+    assert re.search(r"/api/search\S+ finds \w+ that they may not read", access)
     assert "with a new placed answered 200, not 403" in access
     assert "/api/auth/demo still offers accounts" in access
     assert "with {'role': 'staff'} gave the account what it claimed" in access
