@@ -47,9 +47,9 @@ class Runs:
         self._worker, self._revision = access.worker, access.revision
         self.changes = Changes(access)
         self.editor = Editor(access)
-        self.library = Library(access)
         self.preferences = Preferences(access)
         self.previews = Previews(access)
+        self.library = Library(access, self.previews.stop)
         self.reviews = Reviews(access)
         if serving:
             self._worker()

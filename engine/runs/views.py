@@ -20,15 +20,23 @@ class ProjectView(Frozen):
     """The run that holds the report on that revision's very files. An edit leaves it with none."""
 
     @property
+    def settled(self) -> bool:
+        """Its run has finished, or was a change or a check that an undo or an edit left behind."""
+        run, revision = self.run, self.revision
+        if run.active or run.question or run.job in BUILDS or revision is None:
+            return run.finished
+        return run.finished or (revision.run_id is None and revision.created_at > run.created_at)
+
+    @property
     def status(self) -> str:
-        """The run's state until it is done; then the verdict, or `edited` if that is stale."""
+        """The run's state until it is settled; then the verdict, or `edited` if that is stale."""
         run = self.run
         if run.question:
             return "asking"
-        if run.state != "done":
+        if not self.settled and run.state != "done":
             return run.state
-        if self.revision is None or (run.error and run.job != "change"):
-            return run.verdict or "failed"
+        if self.revision is None or not (self.settled or run.job == "change"):
+            return "failed"
         report = self.checked_by and self.checked_by.report
         return report.verdict if report else "edited"
 

@@ -13,7 +13,7 @@ from pages.parts.text import plain
 
 
 def show(runs: Runs, view: ProjectView) -> None:
-    if view.run.finished:
+    if view.settled:
         _show_verdict(runs, view)
     else:
         _show_stopped(runs, view)

@@ -18,7 +18,9 @@ def show_page() -> None:
     st.html(_PARTS / "dashboard.css")
     pages = [
         st.Page(links.DESCRIBE, title="New app", icon=":material/add_circle:", default=True),
-        st.Page(links.HISTORY, title="History", icon=":material/history:"),
+        st.Page(links.GALLERY, title="Examples", icon=":material/collections:"),
+        st.Page(links.HISTORY, title="Projects", icon=":material/folder_open:"),
+        st.Page(links.SETTINGS, title="Settings", icon=":material/tune:"),
         st.Page(links.PROJECT, title="Project", visibility="hidden"),
     ]
     st.navigation(pages, position="top").run()

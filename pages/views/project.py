@@ -1,20 +1,29 @@
-"""One project: its run while that goes, then its verdict, evidence, files and ZIP."""
+"""One project: its run or its verdict and the changes asked for, beside the app itself."""
 
 from functools import partial
 
 import streamlit as st
 
-from engine.core.errors import InputError, NotFoundError
-from engine.core.readout import shortfall
-from engine.core.records import Run
-from engine.core.wording import KIND_NAMES, VERDICT_MEANINGS, duration, reasons_skipped, spending
-from engine.runs import ProjectView, Request, Runs, describe_providers, open_runs
-from pages.parts import evidence, files, links, live
-from pages.parts.model_form import key_and_caps
+from engine.core.errors import NotFoundError
+from engine.core.wording import KIND_NAMES, duration, spending
+from engine.runs import ProjectView, Runs, open_runs
+from pages.parts import (
+    changing,
+    evidence,
+    files,
+    growing,
+    links,
+    live,
+    preview,
+    revisions,
+    standing,
+)
 from pages.parts.status import show_badge
 from pages.parts.text import plain, shortened
 
-_SHORT_DESCRIPTION = 260
+_SHORT_DESCRIPTION = 180
+_TABS = ("Preview", "Report", "Checks", "Files", "History", "Run it")
+_WIDE_TABS = ("Files", "History")
 
 
 def show(runs: Runs) -> None:
@@ -24,40 +33,48 @@ def show(runs: Runs) -> None:
         view = runs.view(run_id)
     except NotFoundError as error:
         st.warning(plain(str(error)))
-        st.page_link(links.HISTORY, label="Open the history", icon=":material/history:")
+        label = "See your projects, or import a ZIP that you downloaded"
+        st.page_link(
+            links.HISTORY, label=label, icon=":material/folder_open:", query_params={"import": "1"}
+        )
         return
     st.session_state["open-run"] = view.run.id
     if st.query_params.get("run") != view.run.id:
         st.query_params["run"] = view.run.id
     st.set_page_config(page_title=f"{view.project.title} · Repowright")
     files.keep_typing(runs)
-    # Fixed slots, so that what comes and goes above the editor never makes it load again.
-    header, banner, body = st.container(), st.container(), st.container()
+    # Fixed slots, so that what comes and goes never makes the editor or the preview load again.
+    header, asking, body = st.container(), st.container(), st.container(key="workbench")
     with header:
         _show_header(runs, view)
-    with banner:
-        if view.run.active:
-            live.show(runs, view.run, runs.progress(view.run.id).look)
-            return
-        if view.run.finished:
-            _show_verdict(runs, view)
-        else:
-            _show_stopped(runs, view)
         if view.revision and (drafts := runs.drafts(view.revision.id)):
             names = plain(", ".join(drafts))
             st.caption(f":orange[:material/edit: Not saved yet, so not in the ZIP: {names}]")
-    if view.revision:
-        with body:
-            _show_tabs(runs, view, view.revision.id)
+    if question := view.run.question:
+        with asking:
+            changing.show_question(runs, view)
+        if question.sort != "drop":
+            return
+    if wanted := st.session_state.pop("wanted-tab", None):
+        st.session_state["tab"] = wanted
+    tab = st.session_state.get("tab") or st.query_params.get("tab")
+    side, main = body.columns([3, 7], gap="medium")
+    # The style sheet folds an empty column away.
+    if tab not in _WIDE_TABS or not view.settled:
+        with side, st.container(key="side"):
+            _show_side(runs, view)
+    with main:
+        if view.revision or view.run.active:
+            _show_tabs(runs, view)
 
 
 def _show_header(runs: Runs, view: ProjectView) -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with st.container(horizontal=True, vertical_alignment="center", key="project-header"):
         st.title(plain(view.project.title), anchor=False, width="content")
-        if not view.run.active:
-            show_badge(view.status)
+        show_badge(view.status)
         _show_kind(runs, view)
         st.space("stretch")
+        revisions.show_menu(runs, view)
         if view.revision and not view.run.active:
             st.download_button(
                 "Download report",
@@ -76,114 +93,76 @@ def _show_header(runs: Runs, view: ProjectView) -> None:
                 icon=":material/download:",
                 on_click="ignore",
             )
-    description = view.build.brief.text
-    st.text(shortened(description, _SHORT_DESCRIPTION))
-    if len(description) > _SHORT_DESCRIPTION:
-        with st.expander("The whole description", type="compact"):
-            st.text(description)
 
 
 def _show_kind(runs: Runs, view: ProjectView) -> None:
     brief = view.build.brief
     if brief.kind is None:
         return
+    if view.build.job != "design":
+        st.caption(f":material/category: {KIND_NAMES[brief.kind]}", width="content")
+        return
     with st.popover(KIND_NAMES[brief.kind], type="tertiary", icon=":material/category:"):
         chosen = "The model chose this kind." if brief.inferred else "You chose this kind."
         st.markdown(f"{chosen} To build the same description as another:")
         for kind, name in KIND_NAMES.items():
             if kind != brief.kind and st.button(name, key=f"as-{kind}", width="stretch"):
-                if view.run.active:
-                    runs.cancel(view.run.id)
+                runs.cancel(view.run.id)
                 runs.keep_unsent_description(brief.text)
                 st.session_state["description"], st.session_state["kind"] = brief.text, kind
                 st.switch_page(links.DESCRIBE)
 
 
-def _show_verdict(runs: Runs, view: ProjectView) -> None:
-    run = view.run
-    if view.status == "edited" and view.revision:
-        st.warning(
-            f"Your edits are saved as revision {view.revision.number}, which is not checked yet."
-        )
-    elif run.verdict in ("runs", "verified") and run.report:
-        if any(need.status == "failed" for need in run.report.requirements):
-            st.warning(plain(f"It runs. {shortfall(run.report)}"))
-        else:
-            words = f"{VERDICT_MEANINGS[run.verdict]} {shortfall(run.report)}"
-            st.success(plain(words), icon=":material/check_circle:")
-    elif run.verdict == "unchecked" and run.report:
-        reasons = plain(" ".join(reasons_skipped(run.report.checks)))
-        st.warning(f"{VERDICT_MEANINGS[run.verdict]} {reasons}")
-    else:
-        st.error(f"{VERDICT_MEANINGS['failed']} The Checks tab says what went wrong.")
-    if view.revision and view.status not in ("runs", "verified"):
-        _check_button(runs, view)
+def _show_side(runs: Runs, view: ProjectView) -> None:
+    described, state, asked = st.container(), st.container(), st.container()
+    with described, st.container(key="described", gap="xsmall"):
+        description = view.build.brief.text
+        st.text(shortened(description, _SHORT_DESCRIPTION))
+        if len(description) > _SHORT_DESCRIPTION:
+            with st.expander("The whole description", type="compact"):
+                st.text(description)
+    with state:
+        if view.run.active:
+            live.show(runs, view.run, runs.progress(view.run.id).look)
+        elif not view.run.question:
+            standing.show(runs, view)
+    if view.revision:
+        with asked:
+            changing.show(runs, view)
 
 
-def _check_button(runs: Runs, view: ProjectView) -> None:
-    label = "Check again" if view.checked_by else "Check this revision"
-    if st.button(label, icon=":material/play_arrow:"):
-        try:
-            links.open_run(runs.check_again(view.run.id).id)
-        except InputError as error:
-            st.error(plain(str(error)))
-
-
-def _show_stopped(runs: Runs, view: ProjectView) -> None:
-    run = view.run
-    if run.state == "done":
-        st.error(plain(run.error or ""), title="It could not be built")
-    else:
-        reason = plain(run.error) if run.error else "The run was cancelled."
-        st.warning(f"{reason} What was finished is kept, and is not paid for again.")
-    request = _key_and_caps_for(run) if run.needs_model else Request()
-    with st.container(horizontal=True):
-        label = "Try again" if run.state == "done" else "Resume"
-        resume = st.button(label, type="primary", icon=":material/play_arrow:")
-        if run.needs_model and st.button("Change the description or the model"):
-            runs.keep_unsent_description(run.brief.text)
-            st.switch_page(links.DESCRIBE)
-    if resume:
-        try:
-            runs.resume(run.id, request)
-        except InputError as error:
-            st.error(plain(str(error)))
-        else:
-            st.rerun()
-
-
-def _key_and_caps_for(run: Run) -> Request:
-    provider = next(p for p in describe_providers() if p.id == run.choice.provider)
-    url = run.choice.base_url
-    # The key in the first form is filled in only if it was typed for this run's address.
-    same_address = url is None or st.session_state.get("last-started") == run.id
-    with st.expander("Model settings", expanded=bool(run.error), icon=":material/tune:"):
-        st.text(" · ".join(filter(None, [provider.label, run.choice.model, url])))
-        return key_and_caps(provider, run.caps, run.id, "new" if same_address else run.id)
-
-
-def _show_tabs(runs: Runs, view: ProjectView, revision_id: str) -> None:
+def _show_tabs(runs: Runs, view: ProjectView) -> None:
     # Only the open tab is drawn: an editor that loads while hidden gets no height.
-    report, checks, code, run_it = st.tabs(
-        ["Report", "Checks", "Files", "Run it"], key="tab", on_change="rerun", bind="query-params"
-    )
+    tabs = st.tabs(_TABS, key="tab", on_change="rerun", bind="query-params")
+    for name, tab in zip(_TABS, tabs, strict=True):
+        if tab.open:
+            with tab:
+                _show_tab(runs, view, name)
+
+
+def _show_tab(runs: Runs, view: ProjectView, name: str) -> None:
     shown = view.checked_by or view.build
-    if report.open:
-        with report:
-            evidence.show_report(runs, shown, stale=view.checked_by is None)
-            st.caption(
-                plain(f"Built in {duration(view.build.seconds)} · {spending(view.build.usage)}")
-            )
-    if checks.open:
-        with checks:
-            evidence.show_checks(view.checked_by)
-            live.show_notes(runs.progress(view.build.id))
-    if code.open:
-        with code:
-            files.show(runs, revision_id)
-    if run_it.open:
-        with run_it:
-            evidence.show_commands(view.project, runs.readout(shown.id))
+    if name == "Preview":
+        preview.show(runs, view)
+    elif view.revision is None:
+        if name == "Files":
+            growing.show(runs, view.run.id)
+        else:
+            st.markdown(":gray[This appears once the project is written.]")
+    elif name == "Report":
+        evidence.show_report(runs, view)
+        if view.build.finished and view.build.job != "import":
+            took = f"Built in {duration(view.build.seconds)} · {spending(view.build.usage)}"
+            st.caption(plain(took))
+    elif name == "Checks":
+        evidence.show_checks(runs, view)
+        live.show_notes(runs.progress(shown.id))
+    elif name == "Files":
+        files.show(runs, view.revision.id)
+    elif name == "History":
+        revisions.show(runs, view)
+    else:
+        evidence.show_commands(view.project, runs.readout(shown.id))
 
 
 with open_runs() as opened:
