@@ -9,6 +9,7 @@ from ..core.report import Finding
 from ..core.tree import Tree, is_leftover
 from ..stacks.written import stack_of
 from .replies import elision
+from .workspace import lost_lines
 
 # Each of these can change what the tests do, or whether they run.
 _STEERS_TESTS = re.compile(
@@ -22,6 +23,19 @@ _STEERS_TESTS = re.compile(
 def may_hold_code(kind: str, path: str) -> bool:
     frame = stack_of(kind).is_frame_path(path)
     return not (frame or is_leftover(path) or _STEERS_TESTS.search(path))
+
+
+def steers_tests(path: str) -> bool:
+    return bool(_STEERS_TESTS.search(path))
+
+
+def only_new(
+    inspect: Callable[[str, Tree], list[Finding]], before: Tree, path: str, tree: Tree
+) -> list[Finding]:
+    """What was already so in a file of the frame's or of a person's is not an agent's to mend."""
+    findings = inspect(path, tree) if path in tree else []
+    known = {old.message for old in inspect(path, before)} if findings and path in before else ()
+    return [finding for finding in findings if finding.message not in known]
 
 
 def elided(path: str, old: str | None, new: str, _: Tree) -> str | None:
@@ -64,6 +78,12 @@ class KeepsCode:
             else "Keep them or, if they are meant to go, send the change again."
         )
         return f"{path} was not written: it would lose {', '.join(lost)}. {advice}"
+
+
+def drops_comments(path: str, old: str | None, new: str) -> str | None:
+    """A small model's rewrite tidies away what it sees no use for, which a person may have."""
+    lost = [row for row in lost_lines(old or "", new) if row.startswith(("# ", "//", "/*", "<!--"))]
+    return f"{path} was not written: it must keep the line {lost[0][:200]}" if lost else None
 
 
 def keeping_tests(disputed: Collection[str]) -> Callable[[str, str | None, str, Tree], str | None]:

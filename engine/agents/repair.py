@@ -2,7 +2,8 @@
 
 import difflib
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 from ..core.brief import Brief
@@ -13,10 +14,11 @@ from ..llm import Profile, estimate_tokens
 from ..stacks.plan import ACCEPTANCE_PATH, Plan
 from ..stacks.webapp.blueprint import Blueprint
 from ..stacks.written import stack_of
+from .asking import Asked
 from .excerpts import tests_excerpt
 from .loop import perform
-from .permissions import KeepsCode, may_hold_code
-from .skimming import brief_for
+from .permissions import KeepsCode, drops_comments, may_hold_code
+from .skimming import brief_for, readable_start
 from .stuck import normalised
 from .tasks import Crew, Machine, Result, Role, Task
 from .tools import NAMES
@@ -25,6 +27,7 @@ from .writing import lint_against
 
 REPAIR = Role("repair", turns=12, tools=tuple(NAMES))
 PACKAGES_PATH = "requirements.txt"
+_CAREFUL_REPAIR = replace(REPAIR, tools=tuple(name for name in NAMES if name != "write"))
 _SMALL_REPAIR = Role("repair", turns=2)
 _MOST_FINDINGS = 25
 _MOST_FILE_TOKENS = 9000
@@ -55,8 +58,13 @@ def repair(
     patterns: Sequence[FixPattern],
     invented: set[str],
     machine: Machine,
+    locked: Collection[str] = (),
+    asked: Asked | None = None,
 ) -> Result:
-    """`earlier` says what came of the earlier rounds, and `invented` are packages that failed."""
+    """`earlier` says what came of the earlier rounds, and `invented` are packages that failed.
+
+    `asked` is the change that is being repaired, if it is one.
+    """
     profile = crew.model.profile
     findings = findings_of(report, plan, tree)
     failed = [need for need in report.requirements if need.status == "failed"]
@@ -72,14 +80,14 @@ def repair(
     shown = fitting(tree, [path for path in suspects if path in own] or own, profile)
     tests = tree[ACCEPTANCE_PATH].data.decode() if failing else ""
     context = {
-        "brief": brief_for(brief, profile),
+        "brief": told(brief, asked, profile),
         "plan": plan,
         "findings": findings[: 3 if profile.grammar else _MOST_FINDINGS],
         "requirements": failed,
         "tests": tests_excerpt(tests, failing),
         "shown": shown,
         "others": [path for path in own if path not in shown][:60],
-        "earlier": earlier,
+        "earlier": [*earlier, *([] if profile.grammar else locks_among(shown, locked))],
         "patterns": patterns[:3],
         "invented": sorted(invented),
     }
@@ -90,19 +98,43 @@ def repair(
         names = {_package(row) for row in new.splitlines()} if path == PACKAGES_PATH else set()
         if again := names & set(map(_package, invented)):
             return f"{', '.join(sorted(again))} is not in the package index. Do without it."
+        if asked and profile.grammar and (why := drops_comments(path, old, new)):
+            return why
         return keeps_code(path, old, new, files)
 
     task = Task(
-        role=_SMALL_REPAIR if profile.grammar else REPAIR,
+        role=_SMALL_REPAIR if profile.grammar else _CAREFUL_REPAIR if asked else REPAIR,
         title=f"Repairing, round {number}",
         context=context,
-        workspace=Workspace(dict(tree), may_write, objection),
+        workspace=Workspace(
+            dict(tree),
+            may_write,
+            objection,
+            locked=locked,
+            # The small model can only write whole files.
+            careful=bool(asked) and not profile.grammar,
+        ),
         lint=partial(_lint, plan),
         focus=tuple(file.path for file in plan.files) if profile.grammar else (),
         disputable=() if plan.disputes else failing,
         machine=machine,
     )
     return perform(task, crew)
+
+
+def told(brief: Brief, asked: Asked | None, profile: Profile) -> str:
+    """What the user wants, for a role that repairs."""
+    if not asked:
+        return brief_for(brief, profile)
+    if profile.grammar:
+        return f"{brief_for(brief, profile)}\n{readable_start(asked.request, 500)}"
+    return asked.text
+
+
+def locks_among(paths: Iterable[str], locked: Collection[str]) -> list[str]:
+    """A sentence for the prompt, which saves the turn that a refusal would cost."""
+    closed = [path for path in paths if path in locked]
+    return [f"Locked by the author, so leave as is: {', '.join(closed)}."] if closed else []
 
 
 def with_packages(plan: Plan, tree: Tree) -> Plan:

@@ -2,17 +2,24 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 from ...core.report import Finding
 from ...core.tree import Tree
 from ...stacks.webapp import source
+from ...stacks.webapp.acceptance.parts import HALVES
 from ...stacks.webapp.checks import DEMO_PATH
 from ...stacks.webapp.demo.written import inspect_demo
 from ...stacks.webapp.features import features_of
 from ...stacks.webapp.names import FEATURES_FOLDER, SCREENS_FOLDER, NamedApp
+from ...stacks.webapp.source.backend import inspect_feature
+from ...stacks.webapp.source.screens import inspect_screen
+from ...stacks.webapp.source.typescript import ENDINGS
+from ..permissions import only_new
 
 Name = Literal["database", "backend", "frontend"]
+_EDITABLE = (".py", ".ts", ".tsx", ".css", ".html", ".svg")
 
 
 @dataclass(frozen=True)
@@ -22,10 +29,24 @@ class Member:
     endings: tuple[str, ...]
     work: str
     """Ends "Writing…" and "Mending…"."""
+    half: tuple[str, ...] = ()
+    """Where it may edit the frame's own files, when a change needs that."""
 
     def owns(self, path: str | None) -> bool:
         inside = path is not None and path.startswith(self.folder) and path.endswith(self.endings)
         return inside and path != f"{FEATURES_FOLDER}__init__.py"
+
+    def may_edit(self, path: str | None) -> bool:
+        in_half = path is not None and path.startswith(self.half) and path.endswith(_EDITABLE)
+        return in_half or self.owns(path)
+
+    def edited(self, tree: Tree) -> list[str]:
+        """Its files outside its own folder: those of the frame that were edited, and new ones."""
+        return [path for path in self.files(tree) if not self.owns(path)]
+
+    def answers_for(self, path: str | None, tree: Tree) -> bool:
+        """An edit can break any file of its half."""
+        return self.owns(path) or (self.may_edit(path) and bool(self.edited(tree)))
 
     def owed(self, app: NamedApp) -> tuple[str, ...]:
         if self.name == "database":
@@ -35,21 +56,42 @@ class Member:
         return tuple(feature.file for feature in features_of(app) if self.owns(feature.file))
 
     def files(self, tree: Tree) -> list[str]:
-        return [path for path in tree if self.owns(path) and tree[path].origin != "frame"]
+        return [path for path in tree if self.may_edit(path) and tree[path].origin != "frame"]
 
     def lint(self, app: NamedApp, path: str, tree: Tree) -> list[Finding]:
         if self.name == "database":
             return inspect_demo(tree[path].data.decode(errors="replace"), app)
         return source.inspect(path, tree, app)
 
+    def lint_edit(self, app: NamedApp, before: Tree, path: str, tree: Tree) -> list[Finding]:
+        """Of any file that it may edit."""
+        if self.owns(path):
+            return self.lint(app, path, tree) if path in tree else []
+        return only_new(partial(_inspect_frame, app), before, path, tree)
+
+
+def _inspect_frame(app: NamedApp, path: str, tree: Tree) -> list[Finding]:
+    if path.endswith(".py"):
+        return inspect_feature(path, tree, app)
+    if not path.endswith(ENDINGS):
+        return []
+    # Only a custom page's imports are installed.
+    packages = source.npm_imports({SCREENS_FOLDER + path: tree[path]})
+    return inspect_screen(path, tree, app) + [
+        Finding(path=path, message=f"The app has no package `{name}`. Do without it.")
+        for name in packages
+    ]
+
 
 DATABASE = Member("database", DEMO_PATH, (".json",), "the demo data")
-BACKEND = Member("backend", FEATURES_FOLDER, (".py",), "the actions and rules")
-FRONTEND = Member("frontend", SCREENS_FOLDER, (".tsx", ".ts", ".css"), "the custom pages")
+BACKEND = Member("backend", FEATURES_FOLDER, (".py",), "the actions and rules", HALVES["backend"])
+FRONTEND = Member(
+    "frontend", SCREENS_FOLDER, (".tsx", ".ts", ".css"), "the custom pages", HALVES["frontend"]
+)
 MEMBERS = (FRONTEND, BACKEND, DATABASE)
 """The longest task first."""
 
 
-def owners_of(paths: Iterable[str | None]) -> list[Member]:
+def owners_of(paths: Iterable[str | None], tree: Tree) -> list[Member]:
     wanted = list(paths)
-    return [member for member in MEMBERS if any(map(member.owns, wanted))]
+    return [m for m in MEMBERS if any(m.answers_for(path, tree) for path in wanted)]

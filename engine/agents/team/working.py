@@ -1,6 +1,6 @@
 """The builders' tasks, side by side: first to write their files, then to mend them."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
@@ -13,11 +13,12 @@ from ...stacks.plan import ACCEPTANCE_PATH
 from ...stacks.webapp import source
 from ...stacks.webapp.features import files_of
 from ...stacks.webapp.names import NamedApp
+from ..asking import Asked
 from ..excerpts import tests_excerpt
 from ..loop import perform
 from ..permissions import KeepsCode, elided
-from ..repair import fitting, tests_named_in
-from ..skimming import brief_for
+from ..prompts import prompt
+from ..repair import fitting, locks_among, tests_named_in, told
 from ..tasks import Crew, Machine, Note, Result, Role, Task, no_machine
 from ..workspace import Workspace
 from . import desk, qa
@@ -43,6 +44,9 @@ class Team:
     brief: Brief
     app: NamedApp
     crew: Crew
+    locked: Collection[str] = ()
+    asked: Asked | None = None
+    """The change that is being repaired, if it is one."""
 
     def write(self, frame: Tree) -> dict[str, File]:
         """The frame, with all that was written. A file that no model gave is simply absent."""
@@ -52,8 +56,8 @@ class Team:
         result = self._together(jobs)
         tree = result.applied_to(frame)
         tree = self._deliver(result.notes, tree, "Reading the team's messages").applied_to(tree)
-        if told := [note for note in result.notes if note.to == desk.QA]:
-            tree = qa.read_notes(self._text, self.app, tree, told, self.crew).applied_to(tree)
+        if heard := [note for note in result.notes if note.to == desk.QA]:
+            tree = qa.read_notes(self._text, self.app, tree, heard, self.crew).applied_to(tree)
         return tree
 
     def mend(
@@ -80,7 +84,7 @@ class Team:
 
     @property
     def _text(self) -> str:
-        return brief_for(self.brief, self.crew.model.profile)
+        return told(self.brief, self.asked, self.crew.model.profile)
 
     def _write(self, member: Member, frame: Tree) -> Result:
         owed = member.owed(self.app)
@@ -90,7 +94,7 @@ class Team:
             role=Role(f"team/{member.name}", turns=4, tools=desk.TOOLS),
             title=f"Writing {member.work}",
             context={"brief": self._text, "app": self.app, "owed": owed, "order": None},
-            workspace=Workspace(tree, member.owns, elided),
+            workspace=Workspace(tree, member.owns, elided, locked=self.locked),
             lint=partial(member.lint, self.app),
             owed=owed,
             focus=owed,
@@ -104,9 +108,9 @@ class Team:
     def _deliver(self, notes: Sequence[Note], tree: Tree, title: str) -> Result:
         """Whatever is told in answer is journaled and goes no further, so the talk ends."""
         tasks = [
-            self._mending(member, Order(notes=told), tree, f"{title}: {member.work}")
+            self._mending(member, Order(notes=heard), tree, f"{title}: {member.work}")
             for member in MEMBERS
-            if member.files(tree) and (told := tuple(n for n in notes if n.to == member.name))
+            if member.files(tree) and (heard := tuple(n for n in notes if n.to == member.name))
         ]
         return self._together([partial(perform, task, self.crew) for task in tasks])
 
@@ -122,11 +126,15 @@ class Team:
     ) -> Task:
         own = member.files(tree)
         suspects = [*order.suspects, *sorted(files_of(order.suspects, tree))] or own
-        shown = fitting(tree, [p for p in suspects if p in own], self.crew.model.profile)
+        in_frame = bool(member.edited(tree))
+        may_write = member.may_edit if in_frame else member.owns
+        wanted = [path for path in suspects if path in own or (in_frame and path in tree)]
+        shown = fitting(tree, wanted, self.crew.model.profile)
+        hints = [prompt("change/notes/frame", member=member)] if in_frame else []
         failing = tests_named_in(tree, order.findings)
         tests = tree[ACCEPTANCE_PATH].data.decode(errors="replace") if failing else ""
         disputable = tuple(test for test in failing if test not in ruled)
-        lint, said = partial(member.lint, self.app), tuple(map(str, order.findings))
+        lint, said = partial(member.lint_edit, self.app, tree), tuple(map(str, order.findings))
         context = {
             "brief": self._text,
             "app": self.app,
@@ -136,14 +144,21 @@ class Team:
             "tests": tests_excerpt(tests, failing),
             "shown": shown,
             "others": [path for path in own if path not in shown],
-            "earlier": earlier,
+            "earlier": [*earlier, *hints, *locks_among(shown, self.locked)],
         }
         tools = (*_MENDING_TOOLS, *desk.TOOLS) if machine else ("view", "finish")
         return Task(
             role=Role(f"team/{member.name}", turns=8, tools=tools, must_change=False),
             title=title,
             context=context,
-            workspace=Workspace(dict(tree), member.owns, KeepsCode(source.definitions, lint)),
+            workspace=Workspace(
+                dict(tree),
+                may_write,
+                KeepsCode(source.definitions, lint),
+                locked=self.locked,
+                may_delete=lambda path: member.owns(path) or path not in tree,
+                careful=self.asked is not None,
+            ),
             lint=lint,
             disputable=disputable,
             desk=desk.TeamDesk(member.name, self._text, self.app, self.crew, disputable, said),
@@ -151,12 +166,16 @@ class Team:
         )
 
     def _together(self, jobs: Sequence[Callable[[], Result]]) -> Result:
-        with ThreadPoolExecutor(self.crew.settings.parallel_calls, "agent") as pool:
-            try:
-                return _joined([future.result() for future in [pool.submit(job) for job in jobs]])
-            finally:
-                # Calls in flight are paid for, so they end and are recorded. No other begins.
-                pool.shutdown(cancel_futures=True)
+        return _joined(side_by_side(jobs, self.crew))
+
+
+def side_by_side(jobs: Sequence[Callable[[], Result]], crew: Crew) -> list[Result]:
+    with ThreadPoolExecutor(crew.settings.parallel_calls, "agent") as pool:
+        try:
+            return [future.result() for future in [pool.submit(job) for job in jobs]]
+        finally:
+            # Calls in flight are paid for, so they end and are recorded. No other begins.
+            pool.shutdown(cancel_futures=True)
 
 
 def _joined(results: Sequence[Result]) -> Result:

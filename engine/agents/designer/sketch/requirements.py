@@ -20,7 +20,7 @@ def add_requirements(work: Progress, sketch: Sketch, product: Product) -> None:
     needs = []
     for need in product.requirements:
         try:
-            needs.append(_tied(work, need, given.get(need.id) or ()))
+            needs.append(tied(work, need, given.get(need.id) or ()))
         except ValueError as error:
             # What is left of its parts would prove only a part of it.
             needs.append(need)
@@ -30,7 +30,7 @@ def add_requirements(work: Progress, sketch: Sketch, product: Product) -> None:
     work.app = changed(work.app, requirements=needs)
 
 
-def _tied(work: Progress, need: Requirement, said: tuple[str, ...]) -> Requirement:
+def tied(work: Progress, need: Requirement, said: tuple[str, ...]) -> Requirement:
     texts = [text.strip() for listed in said for text in listed.split(",") if text.strip()]
     parts = list(dict.fromkeys(_part(work, text) for text in texts if text != "fixed"))
     about = (part.partition(":") for part in parts)

@@ -3,9 +3,14 @@
 from ..blueprint import Requirement
 from ..names import NamedApp
 
+HALVES = {
+    "frontend": ("app/frontend/src/", "app/frontend/index.html"),
+    "backend": ("app/backend/server/",),
+}
+"""`edits:frontend` names all that was written by hand into the frame's files in these places."""
 # The most specific first. Any test adds rows and signs people up, so that comes last.
 _RANKS = (
-    ("action", "rule"),
+    ("action", "rule", "edits"),
     ("page", "view"),
     ("field", "access", "search", "export"),
     ("list", "read", "change", "delete"),
@@ -39,7 +44,7 @@ def decisive(need: Requirement) -> tuple[str, ...]:
 
 
 def is_fixed(need: Requirement) -> bool:
-    """What an action or a rule does is never fixed content, whatever the design calls it."""
+    """What an action, a rule or an edit does is never fixed content, whatever it is called."""
     return need.fixed and not any(split(part)[0] in _RANKS[0] for part in need.met_by)
 
 
@@ -53,6 +58,8 @@ def in_words(app: NamedApp, part: str) -> str:
     kind, first, second = split(part)
     if kind == "accounts":
         return "signing in"
+    if kind == "edits":
+        return f"the changes to the standard {'pages' if first == 'frontend' else 'server'}"
     if kind == "action":
         action = next(named.action for named in app.actions if named.action.id == first)
         return f"the {action.kind} “{action.name}”"

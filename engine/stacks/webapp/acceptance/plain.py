@@ -61,7 +61,7 @@ def _exercise(cast: Cast, part: str) -> Lines:
         return _accounts()
     if kind == "page":
         return _page(cast, first)
-    if kind in ("action", "rule") or first in cast.ruled:
+    if kind in ("action", "rule", "edits") or first in cast.ruled:
         return []
     named = cast.app.entity(first)
     if kind == "view":

@@ -10,14 +10,14 @@ from dataclasses import replace
 from ....core.tree import File, Tree
 from ..backend.render import render_backend
 from ..blueprint import Param
+from ..frontend.render import render_frontend
 from ..names import NamedApp, NamedEntity, name_app
 from .editing import Function, first_in, functions_in, patched, with_body
 from .loosening import loosened
-from .parts import split
+from .parts import HALVES, split
 
 _SERVER = "app/backend/server/"
 _MIGRATIONS = "app/database/migrations/"
-_PAGES = "app/frontend/src/"
 _SEARCH = f"{_SERVER}routers/search.py"
 _MATCHING = "queries.matches(context, model, "
 _EMPTY_LIST = {"items": [], "total": 0, "page": 1, "page_size": 20}
@@ -52,14 +52,14 @@ class Switchboard:
         self._texts = {
             path: file.data.decode(errors="replace")
             for path, file in tree.items()
-            if path.startswith((_SERVER, _MIGRATIONS, _PAGES))
+            if path.startswith((_SERVER, _MIGRATIONS, *HALVES["frontend"]))
         }
         self._pristine: Tree = {}
         self._changes: dict[tuple[str, ...], Change] = {}
 
     @staticmethod
     def is_page(part: str) -> bool:
-        return split(part)[0] in ("page", "view")
+        return split(part)[0] in ("page", "view") or part == "edits:frontend"
 
     def variants(self, parts: Sequence[str]) -> list[Tree]:
         """The files with all these parts switched off; none if their code is not found."""
@@ -78,10 +78,24 @@ class Switchboard:
             looser = {part for part in parts if loosened(self._app.blueprint, [part])}
             texts, places = self._rendered_without(sorted(looser)) if looser else ({}, [])
             for part in (part for part in parts if part not in looser):
-                changed, names = _switched_off(self._app, {**self._texts, **texts}, part)
+                if split(part)[0] == "edits":
+                    changed, names = self._unedited(split(part)[1])
+                else:
+                    changed, names = _switched_off(self._app, {**self._texts, **texts}, part)
                 texts, places = texts | changed, places + names
             self._changes[parts] = texts, places
         return self._changes[parts]
+
+    def _unedited(self, half: str) -> Change:
+        """All of that half's files as the frame gives them, since one edit may lean on another."""
+        frame = (render_frontend if half == "frontend" else render_backend)(self._app)
+        texts = {
+            path: text
+            for path, file in frame.items()
+            if path.startswith(HALVES[half])
+            and self._texts.get(path) != (text := file.data.decode(errors="replace"))
+        }
+        return texts, list(texts)
 
     def _rendered_without(self, parts: Sequence[str]) -> Change:
         """Access and constraints are spread over models, schemas and tables. Rendering the back

@@ -122,6 +122,7 @@ def has_part(app: "Blueprint", part: str) -> bool:
         "action": [action.id for action in app.actions],
         "rule": [rule.id for rule in app.rules],
         "page": [page.id for page in app.pages],
+        "edits": ["frontend", "backend"],
     }
     return app.sign_in if part == "accounts" else target in known.get(kind, ())
 

@@ -1,21 +1,9 @@
-"""What a change is asked for with, and what the design of one gives."""
+"""What the design of a change to a web app gives."""
 
-from dataclasses import dataclass
 from typing import Literal
 
-from ...core.brief import Brief
 from ...core.frozen import Frozen
 from ...stacks.webapp.blueprint import Blueprint
-
-
-@dataclass(frozen=True)
-class Asked:
-    brief: Brief
-    request: str
-    details: str = ""
-    """The text of an error or of findings that are to be fixed."""
-    earlier: tuple[str, ...] = ()
-    """The requests that were carried out before, the oldest first."""
 
 
 class Order(Frozen):
