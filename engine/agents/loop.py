@@ -11,6 +11,7 @@ from ..core.report import Finding
 from ..core.text import storable
 from ..core.tree import digest, tree_digest
 from ..llm import Message, ToolCall, Turn
+from .background import for_design
 from .memory import Memory
 from .prompts import briefing, prompt
 from .replies import EditError, read_reply, resolve
@@ -24,6 +25,8 @@ from .workspace import Refused
 _EDITS = ("write", "replace")
 _NEEDS_NO_ANSWER = {"tell", "broadcast", "dispute"}
 _JOURNALED = 2000
+# The roles that decide what pages hold and how they look.
+_SEE_ALL_ATTACHED = ("team/frontend", "writer", "change/frontend", "change/writer")
 
 
 def perform(task: Task, crew: Crew) -> Result:
@@ -32,6 +35,7 @@ def perform(task: Task, crew: Crew) -> Result:
     key = f"task:{digest(json.dumps(identity).encode())}"
     if (kept := crew.memo.recall(key)) is not None:
         return Result.model_validate_json(kept)
+    crew.notify("task", task.title, role=task.role.name, status="started")
     with open_bench(
         task.workspace,
         machine=task.machine,
@@ -40,6 +44,7 @@ def perform(task: Task, crew: Crew) -> Result:
         cancel=crew.cancel,
     ) as bench:
         result = _Work(task, crew, bench.use).run()
+    crew.notify("task", task.title, role=task.role.name, status="finished")
     # A task that came to nothing gets another chance if the run is resumed with another model.
     if result.changes or not result.stopped:
         crew.memo.keep(key, result.model_dump_json())
@@ -62,6 +67,7 @@ class _Work:
 
     def run(self) -> Result:
         task, model = self.task, self.crew.model
+        model = for_design(model) if task.role.name in _SEE_ALL_ATTACHED else model
         small = model.profile.grammar
         tools = task.role.tools if model.profile.tools else ()
         tools = tuple(name for name in tools if name != "dispute" or task.disputable)
@@ -105,6 +111,7 @@ class _Work:
         self._journal("action", "write", ", ".join(paths), paths=list(paths))
         workspace = self.task.workspace
         try:
+            workspace.check_rewrites(reading.changes)
             changed = workspace.write(resolve(reading.changes, workspace.text))
             said = f"Wrote {', '.join(changed)}." if changed else "No file was changed."
             seen = Observation(text="\n".join([said, *problems]), failed=bool(problems))

@@ -10,6 +10,7 @@ from ..core.report import Finding
 from ..core.tree import File, Tree
 from ..stacks.plan import Plan
 from ..stacks.written import stack_of
+from .background import background_of
 from .batches import Batch, batches_of
 from .loop import perform
 from .permissions import elided
@@ -85,12 +86,27 @@ def _task(
         "versions": versions,
         "starts": not {f"{entry}.py", f"{entry}/__main__.py"}.isdisjoint(batch.paths),
     }
+    attached = background_of(crew.model).files(plan.kind)
+    logos = (each.path_in("site") for each in brief.attachments if each.use == "logo")
+    # A small model would spend its turns on this, and still not do it.
+    logo = None if crew.model.profile.grammar else next(logos, None)
+
+    def lint(path: str, tree: Tree) -> list[Finding]:
+        findings = lint_against(plan, path, tree)
+        if (
+            logo
+            and (plan.kind, path) == ("site", "index.html")
+            and logo.encode() not in tree[path].data
+        ):
+            findings.append(Finding(path=path, message=f"Show the user's logo, {logo}, here."))
+        return findings
+
     return Task(
         role=WRITER,
         title=f"Writing {_listed(batch.paths)}",
         context=context,
-        workspace=Workspace(dict(known), set(batch.paths).__contains__, elided),
-        lint=partial(lint_against, plan),
+        workspace=Workspace({**attached, **known}, set(batch.paths).__contains__, elided),
+        lint=lint,
         owed=batch.paths,
         focus=batch.paths,
     )

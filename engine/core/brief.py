@@ -8,13 +8,27 @@ from anyascii import anyascii
 
 from .errors import InputError
 from .frozen import Frozen
+from .text import storable
 
 Kind = Literal["webapp", "python", "site"]
 Domain = Literal["web_gui", "cli", "game"]
+Use = Literal["document", "data", "logo", "picture", "mockup"]
+
+USE_NAMES: dict[Use, str] = {
+    "document": "Read it",
+    "data": "Use as data",
+    "logo": "Use as the logo",
+    "picture": "Show this picture",
+    "mockup": "Make it look like this",
+}
 
 MAX_DESCRIPTION = 50_000
 MAX_REPAIR_ROUNDS = 20
 MAX_BLUEPRINT_BYTES = 2_000_000
+MAX_INSTRUCTIONS = 4_000
+MAX_ATTACHMENTS = 10
+MAX_ATTACHMENT_BYTES = 10 * 2**20
+MAX_MOCKUPS = 4
 _MAX_NAME = 60
 _PLAIN_NAME = re.compile(r"\w([\w .-]*\w)?")
 _FILLER = frozenset(
@@ -25,9 +39,21 @@ _FILLER = frozenset(
 
 class Attachment(Frozen):
     name: str
-    media_type: str
+    use: Use
     blob: str
-    size: int
+    shown: str
+    """The hash of what a model gets: text, or for a mock-up a PNG."""
+
+    def path_in(self, kind: Kind) -> str | None:
+        """Where a project keeps it. None if it is only for a model to read or see."""
+        logo = f"logo.{self.name.rpartition('.')[2]}"
+        places = {
+            "logo": (f"app/frontend/src/assets/{logo}", f"assets/{logo}"),
+            "picture": (f"app/frontend/public/images/{self.name}", f"assets/images/{self.name}"),
+            "data": (f"app/database/data/{self.name}", f"data/{self.name}"),
+        }
+        in_an_app, elsewhere = places.get(self.use, (None, None))
+        return in_an_app if kind == "webapp" else elsewhere
 
 
 class Change(Frozen):
@@ -86,6 +112,16 @@ def checked_description(text: str) -> str:
         raise InputError("The description holds bytes that are not text. Give it as UTF-8.")
     if not any(unicodedata.category(char)[0] in "LN" for char in text):
         raise InputError("The description is empty. Say in a sentence or two what to build.")
+    return text
+
+
+def checked_instructions(text: str) -> str:
+    text = storable(text).removeprefix("\ufeff").replace("\r\n", "\n").strip()
+    if len(text) > MAX_INSTRUCTIONS:
+        raise InputError(
+            f"The standing instructions have {len(text):,} characters, and the limit is "
+            f"{MAX_INSTRUCTIONS:,}. Shorten them, or attach the rest to a project as a document."
+        )
     return text
 
 

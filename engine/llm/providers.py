@@ -115,6 +115,16 @@ def resolve_choice(choice: ModelChoice, key: SecretStr | None) -> ModelChoice:
     return resolved
 
 
+def fit_to_store(choice: ModelChoice) -> ModelChoice:
+    """Without an address that would be refused, since a wrong one may hold a secret."""
+    try:
+        if choice.base_url:
+            _checked_url(choice.base_url, choice.provider or "compatible", "The base URL")
+    except InputError:
+        return choice.model_copy(update={"base_url": None})
+    return choice
+
+
 def find_address(provider: Provider, base_url: str | None, key: SecretStr | None) -> Address:
     """Where a hosted provider's calls go, and with which key.
 

@@ -15,6 +15,8 @@ from .wire import Address, Dialect, Ending, Fault, Reply, Request
 
 _CONNECT_SECONDS = 10
 _KEY_HEADERS = {"google": "x-goog-api-key", "anthropic": "x-api-key", "azure": "api-key"}
+# These two give a short first page unless they are asked for more.
+_WHOLE_LIST = {"google": "?pageSize=1000", "anthropic": "?limit=1000"}
 _PLAIN_HEADERS = {
     "host",
     "accept",
@@ -111,9 +113,10 @@ async def stream_reply(
 async def list_models(address: Address) -> list[str] | Fault:
     seen: list[httpx2.Response] = []
     headers = {"anthropic-version": "2023-06-01"} if address.provider == "anthropic" else {}
+    url = f"{api_root(address)}/models{_WHOLE_LIST.get(address.provider, '')}"
     async with _http_client(address, _CONNECT_SECONDS, seen) as http:
         try:
-            listing = (await http.get(f"{api_root(address)}/models", headers=headers)).json()
+            listing = (await http.get(url, headers=headers)).json()
             entries = listing.get("data") or listing.get("models") or ()
             return [str(e.get("id") or e["name"].removeprefix("models/")) for e in entries]
         except (httpx2.HTTPError, ValueError, AttributeError, KeyError, TypeError) as error:

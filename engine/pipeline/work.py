@@ -55,8 +55,14 @@ class Work:
     def crew(self) -> Iterator["Crew"]:
         """The run's model is reached only once a reply is needed."""
         from .. import llm
+        from ..agents.background import Background, informed
         from ..agents.tasks import Crew
 
+        brief = self.run.brief
+        shown = [attached.shown for attached in brief.attachments]
+        placed = [attached.blob for attached in brief.attachments if attached.path_in("site")]
+        contents = {blob: blobs.get(self.database, blob) for blob in (*shown, *placed)}
+        background = Background(brief.instructions, brief.attachments, contents)
         with llm.open_model(
             self.run.choice,
             keys.unseal(self.settings, runs.sealed_key(self.database, self.run.id)),
@@ -66,7 +72,8 @@ class Work:
             notify=self.notify,
             cancel=self.cancel,
         ) as model:
-            yield Crew(model, self.settings, self.ledger, self.notify, self.cancel)
+            told = informed(model, background, brief.kind, self.notify)
+            yield Crew(told, self.settings, self.ledger, self.notify, self.cancel)
 
     def check(
         self, tree: Tree, kind: Kind | None, *, draft: bool = False

@@ -1,8 +1,23 @@
-"""Standing choices."""
+"""What an owner sets before building: standing instructions, the model, and attached files."""
 
-from ..core.brief import Brief
+from contextlib import suppress
+
+from pydantic import ValidationError
+
+from .. import llm
+from ..core.brief import Attachment, Brief, checked_instructions
+from ..core.frozen import Frozen
+from ..core.models import ModelChoice
+from ..store import blobs, preferences
 from .access import Access
-from .request import Request
+from .attachments import read_all
+from .request import Request, caps_for, model_for
+
+
+class _Remembered(Frozen):
+    choice: ModelChoice = ModelChoice()
+    max_tokens: int | None = None
+    max_cost_usd: float | None = None
 
 
 class Preferences:
@@ -11,4 +26,56 @@ class Preferences:
 
     def complete(self, brief: Brief, request: Request) -> Brief:
         """The brief with the request's attachments, which are stored, and its instructions."""
-        return brief
+        database, with_model = self._access.database, request.blueprint is None
+        given = request.instructions
+        instructions = self.instructions() if given is None else checked_instructions(given)
+        attachments = tuple(
+            Attachment(
+                name=reading.name,
+                use=reading.use,
+                blob=blobs.put(database, reading.data),
+                shown=blobs.put(database, reading.shown),
+            )
+            for reading in read_all(request.attachments, with_model=with_model)
+        )
+        return brief.model_copy(update={"attachments": attachments, "instructions": instructions})
+
+    def instructions(self) -> str:
+        return self._get("instructions")
+
+    def keep_instructions(self, text: str) -> None:
+        """For projects that are begun from now on."""
+        self._put("instructions", checked_instructions(text))
+
+    def model(self) -> Request:
+        """The model and caps that were set last. It has no key."""
+        kept = _Remembered()
+        with suppress(ValidationError):
+            kept = _Remembered.model_validate_json(self._get("model"))
+        return Request(
+            choice=kept.choice, max_tokens=kept.max_tokens, max_cost_usd=kept.max_cost_usd
+        )
+
+    def keep_model(self, request: Request) -> None:
+        """All but the key, and an address that is refused, since that may hold a secret too."""
+        caps_for(request, self._access.default_caps)
+        kept = _Remembered(
+            choice=llm.fit_to_store(request.choice),
+            max_tokens=request.max_tokens,
+            max_cost_usd=request.max_cost_usd,
+        )
+        self._put("model", kept.model_dump_json())
+
+    def list_models(self, request: Request) -> list[str]:
+        """Those of the request's provider that can write. An error says why there is no list."""
+        return llm.models_on_offer(request.choice, request.key, self._access.settings)
+
+    def test_connection(self, request: Request) -> str:
+        """Makes one tiny call, and says how it went. An error says what is wrong and what to do."""
+        return llm.try_model(*model_for(request, request.choice), self._access.settings)
+
+    def _get(self, name: str) -> str:
+        return preferences.get(self._access.database, self._access.owner, name)
+
+    def _put(self, name: str, value: str) -> None:
+        preferences.put(self._access.database, self._access.owner, name, value)

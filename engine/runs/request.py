@@ -20,6 +20,7 @@ from ..core.errors import InputError
 from ..core.models import MAX_CAP, Caps, ModelChoice
 from ..core.text import storable
 from ..llm import environment_key, resolve_choice
+from .attachments import Given
 
 _MAX_REQUIREMENT = 600
 
@@ -44,7 +45,7 @@ class Request:
     domain: str | None = None
     test: bool = True
     repair_rounds: int | None = None
-    attachments: Sequence[Path | tuple[str, bytes]] = ()
+    attachments: Sequence[Given] = ()
     instructions: str | None = None
     """None takes the owner's standing instructions."""
     clarify: bool = False

@@ -1,95 +1,191 @@
 """The model settings. A typed key stays in this visitor's session."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import streamlit as st
 from pydantic import SecretStr
 
-from engine.core.errors import InputError
-from engine.core.models import Caps, ModelChoice, ProviderInfo
-from engine.runs import Request, describe_providers, resolve_choice
+from engine.core.errors import InputError, RepowrightError
+from engine.core.models import MAX_CAP, Caps, ModelChoice, ProviderInfo
+from engine.runs import Request, Runs, describe_providers, resolve_choice
+from pages.parts.text import plain
 
-_SMALL_MODEL = (
-    "The built-in model is small and runs on this computer: free and private, but it manages "
-    "only simple apps and very short programs. **A hosted model builds far more.** Choose one "
-    "under Model settings."
-)
+_CHOSEN, _TOUCHED = "model-request", "model-touched"
+_ADDRESSES = {"compatible": "http://localhost:11434/v1", "azure": "Your endpoint"}
 
 
-def model_settings(caps: Caps) -> Request:
+def current_request(runs: Runs) -> Request:
+    """The model, key and caps that this visitor has set. Its choice is empty if there is none."""
+    # Read once, so that an address which another visitor types never gets this one's key.
+    if _CHOSEN not in st.session_state:
+        st.session_state[_CHOSEN] = runs.preferences.model()
+    request: Request = st.session_state[_CHOSEN]
+    return request
+
+
+def model_settings(runs: Runs) -> Request:
     """Draws the form. The request that it returns holds only what concerns the model."""
     providers = {provider.id: provider for provider in describe_providers()}
-    try:
-        default = resolve_choice(ModelChoice(), None).provider or "builtin"
-    except InputError:
-        default = "builtin"
-    with st.expander("Model settings", icon=":material/tune:"):
-        chosen = st.selectbox(
-            "Provider",
-            providers,
-            index=list(providers).index(default),
-            format_func=lambda provider: providers[provider].label,
-            key="provider",
-            persist_state="session",
-        )
-        provider = providers[chosen]
-        # Each provider has fields of its own, so that one's key is never sent to another.
-        model = st.text_input(
-            "Deployment" if chosen == "azure" else "Model",
-            placeholder="Chosen for this computer"
-            if chosen == "builtin"
-            else provider.default_model,
-            help="A Hugging Face name or a GGUF file."
-            if chosen == "builtin"
-            else "Any name works.",
-            key=f"model-{chosen}",
-            persist_state="session",
-        )
-        base_url = None
-        if chosen in ("compatible", "azure"):
-            example = "http://localhost:11434/v1" if chosen == "compatible" else "Your endpoint"
-            base_url = st.text_input(
-                "Base URL",
-                placeholder=example if provider.needs_base_url else "Taken from the environment",
-                key=f"url-{chosen}",
-                persist_state="session",
-            )
-        request = key_and_caps(provider, caps, "new", key_field="new")
-    if chosen == "builtin":
-        st.info(_SMALL_MODEL, icon=":material/info:")
-    choice = ModelChoice(provider=chosen, model=model or None, base_url=base_url or None)
-    return replace(request, choice=choice)
+    before = current_request(runs)
+    chosen = st.selectbox(
+        "Provider",
+        providers,
+        index=list(providers).index(before.choice.provider or _default_provider()),
+        format_func=lambda provider: providers[provider].label,
+        help="The company or server whose AI model designs and writes your projects.",
+        key="provider",
+        on_change=_touch,
+        persist_state="session",
+    )
+    provider = providers[chosen]
+    # Each provider has fields of its own, so that one's key is never sent to another.
+    kept = before.choice if before.choice.provider == chosen else ModelChoice()
+    st.session_state.setdefault(f"model-{chosen}", kept.model or "")
+    st.session_state.setdefault(f"url-{chosen}", kept.base_url or "")
+    key = _key(provider, "new", _touch)
+    base_url = "" if chosen == "builtin" else _base_url(provider)
+    choice = ModelChoice(provider=chosen, model=_model(provider) or None, base_url=base_url or None)
+    request = Request(choice=choice, key=key)
+    _try_out(runs, request)
+    default = runs.default_caps
+    caps = Caps(
+        tokens=before.max_tokens or default.tokens, cost_usd=before.max_cost_usd or default.cost_usd
+    )
+    tokens, cost = _caps(caps, "new")
+    request = replace(
+        request,
+        max_tokens=None if tokens == default.tokens else tokens,
+        max_cost_usd=None if cost == default.cost_usd else cost,
+    )
+    # Setting a cap chooses no model: a change then keeps its project's.
+    is_chosen = st.session_state.get(_TOUCHED) or before.choice.provider
+    now = request if is_chosen else replace(request, choice=ModelChoice(), key=None)
+    if now != before:
+        st.session_state[_CHOSEN] = now
+        runs.preferences.keep_model(now)
+    return request
 
 
 def key_and_caps(provider: ProviderInfo, caps: Caps, form: str, key_field: str) -> Request:
     """Forms with the same `key_field` share the key that was typed."""
-    key = None
-    if provider.key_variable:
-        key = st.text_input(
-            "API key",
-            type="password",
-            autocomplete="off",
-            placeholder=f"Taken from {provider.key_variable}" if provider.key_is_set else None,
-            help="Used for your runs only. It is stored encrypted while one is going, then erased.",
-            key=f"key-{provider.id}-{key_field}",
-            persist_state="session",
-        )
-    left, right = st.columns(2)
-    tokens = left.number_input(
-        "Token cap",
-        min_value=1,
-        value=caps.tokens,
-        step=10_000,
-        help="The run pauses before a call that could pass this.",
-        key=f"tokens-{form}",
+    key = _key(provider, key_field)
+    tokens, cost = _caps(caps, form)
+    return Request(key=key, max_tokens=tokens, max_cost_usd=cost)
+
+
+def _touch() -> None:
+    st.session_state[_TOUCHED] = True
+
+
+def _default_provider() -> str:
+    try:
+        return resolve_choice(ModelChoice(), None).provider or "builtin"
+    except InputError:
+        return "builtin"
+
+
+def _key(
+    provider: ProviderInfo, field: str, on_change: Callable[[], None] | None = None
+) -> SecretStr | None:
+    if not provider.key_variable:
+        return None
+    hint = "If your server needs one" if provider.id == "compatible" else "Paste it here"
+    key = st.text_input(
+        "API key",
+        type="password",
+        autocomplete="off",
+        placeholder=f"Taken from {provider.key_variable}" if provider.key_is_set else hint,
+        help="The password for programs that your provider gives you on its website. It is "
+        "forgotten when you reload this page, and a run keeps it, encrypted, only until it ends.",
+        key=f"key-{provider.id}-{field}",
+        on_change=on_change or "rerun",
         persist_state="session",
     )
-    cost = right.number_input(
+    return SecretStr(key) if key else None
+
+
+def _base_url(provider: ProviderInfo) -> str:
+    usual = "Taken from the environment" if provider.id in _ADDRESSES else "The usual one"
+    return st.text_input(
+        "Base URL",
+        placeholder=_ADDRESSES[provider.id] if provider.needs_base_url else usual,
+        help="The server's address. One that you type gets only the key that you type.",
+        key=f"url-{provider.id}",
+        on_change=_touch,
+        persist_state="session",
+    ).strip()
+
+
+def _model(provider: ProviderInfo) -> str:
+    builtin = provider.id == "builtin"
+    return st.text_input(
+        "Deployment" if provider.id == "azure" else "Model",
+        placeholder="Chosen for this computer" if builtin else provider.default_model,
+        help="A Hugging Face name or a GGUF file." if builtin else "Any name works.",
+        key=f"model-{provider.id}",
+        on_change=_touch,
+        persist_state="session",
+    ).strip()
+
+
+def _try_out(runs: Runs, request: Request) -> None:
+    offers = st.container()
+    with st.container(horizontal=True):
+        test = st.button("Test the connection", icon=":material/network_check:")
+        listing = request.choice.provider != "azure" and st.button(
+            "List the models", icon=":material/list:"
+        )
+    source = (request.choice.provider, request.choice.base_url, request.key)
+    try:
+        if test:
+            with st.spinner("Asking the model to say a word"):
+                said = runs.preferences.test_connection(request)
+            st.success(plain(said), icon=":material/check_circle:")
+        elif listing:
+            with st.spinner("Asking for the list"):
+                st.session_state["models-listed"] = source, runs.preferences.list_models(request)
+    except RepowrightError as error:
+        st.error(plain(str(error)), icon=":material/error:")
+    listed_for, models = st.session_state.get("models-listed", (None, ()))
+    if listed_for == source:
+        offers.selectbox(
+            "Pick from the list",
+            models,
+            index=None,
+            placeholder=f"{len(models)} on offer",
+            key="model-picked",
+            on_change=_pick,
+            args=(f"model-{request.choice.provider}",),
+        )
+
+
+def _pick(field: str) -> None:
+    if picked := st.session_state["model-picked"]:
+        st.session_state[field], st.session_state["model-picked"] = picked, None
+        _touch()
+
+
+def _caps(caps: Caps, form: str) -> tuple[int, float]:
+    left, right = st.columns(2)
+    cost = left.number_input(
         "Cost cap, in US dollars",
         min_value=min(0.01, caps.cost_usd),
+        max_value=float(MAX_CAP),
         value=caps.cost_usd,
         step=1.0,
+        help="A run pauses before it could spend more than this. You can then let it go on.",
         key=f"cost-{form}",
         persist_state="session",
     )
-    return Request(key=SecretStr(key) if key else None, max_tokens=tokens, max_cost_usd=cost)
+    tokens = right.number_input(
+        "Token cap",
+        min_value=1,
+        max_value=MAX_CAP,
+        value=caps.tokens,
+        step=10_000,
+        help="The same for how much the model reads and writes. A token is most of a word.",
+        key=f"tokens-{form}",
+        persist_state="session",
+    )
+    return tokens, cost

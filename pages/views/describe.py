@@ -9,8 +9,9 @@ from engine.core.errors import InputError
 from engine.core.wording import KIND_NAMES
 from engine.runs import Runs, open_runs, sandbox_problem
 from pages.parts import links
+from pages.parts.attach_form import attachments
 from pages.parts.model_form import model_settings
-from pages.parts.text import plain
+from pages.parts.text import plain, shortened
 
 _EXAMPLES = {
     "Job board": "A job board where companies post jobs and candidates apply",
@@ -20,6 +21,11 @@ _EXAMPLES = {
     "Factorial": "A command that prints the factorial of a number",
 }
 _KINDS = {"auto": "Decide for me"} | {str(kind): name for kind, name in KIND_NAMES.items()}
+_SMALL_MODEL = (
+    "The built-in model is small and runs on this computer: free and private, but it manages "
+    "only simple apps and very short programs. **A hosted model builds far more.** Choose one "
+    "under Model settings."
+)
 
 
 def _keep_description(runs: Runs) -> None:
@@ -31,16 +37,28 @@ def _use_example(runs: Runs, text: str) -> None:
     _keep_description(runs)
 
 
+def _other_ways(runs: Runs) -> None:
+    if instructions := runs.preferences.instructions():
+        st.page_link(
+            links.SETTINGS,
+            label=f"Your standing instructions apply: {plain(shortened(instructions, 60))}",
+            icon=":material/push_pin:",
+        )
+    with st.container(horizontal=True, horizontal_alignment="center", gap="medium"):
+        st.page_link(links.GALLERY, label="Open a ready-made example", icon=":material/apps:")
+        st.page_link(links.HISTORY, label="Go on from a ZIP file", icon=":material/upload:")
+
+
 def show(runs: Runs) -> None:
     st.title("What do you want to build?", anchor=False)
     st.markdown(
-        "Describe a web app, a Python project or a static site. Repowright designs it, writes it, "
-        "runs it to check that it works, and gives you the code."
+        "Say it in your own words. Repowright designs it, writes it and checks that it works. "
+        "Then you can try it, and change it by asking."
     )
     st.session_state.setdefault("description", runs.unsent_description())
     description = st.text_area(
         "Description",
-        height=150,
+        height=130,
         placeholder="Who uses it, and what should it do for them?",
         label_visibility="collapsed",
         key="description",
@@ -51,6 +69,7 @@ def show(runs: Runs) -> None:
         st.caption("Try one:", width="content")
         for label, text in _EXAMPLES.items():
             st.button(label, on_click=_use_example, args=(runs, text), size="small")
+    attached = attachments()
     kind = st.segmented_control(
         "Kind of project",
         list(_KINDS),
@@ -62,8 +81,25 @@ def show(runs: Runs) -> None:
         key="kind",
         persist_state="session",
     )
+    with st.container(horizontal=True, gap="medium"):
+        clarify = st.toggle(
+            "Ask me questions first",
+            help="A few short ones, where your words leave something open.",
+            key="clarify",
+            persist_state="session",
+        )
+        review = st.toggle(
+            "Let me review the plan",
+            help="See and edit what will be built, and what it may cost, before the work starts.",
+            key="review",
+            persist_state="session",
+        )
     action = st.container()
-    request = model_settings(runs.default_caps)
+    _other_ways(runs)
+    with st.expander("Model settings", icon=":material/tune:"):
+        request = model_settings(runs)
+    if request.choice.provider == "builtin":
+        st.info(_SMALL_MODEL, icon=":material/info:")
     if problem := sandbox_problem(runs.settings):
         st.warning(f"Projects will be written, but not checked. {plain(problem)}")
     with st.expander("More options", icon=":material/more_horiz:"):
@@ -92,6 +128,9 @@ def show(runs: Runs) -> None:
                     kind=None if kind == "auto" else kind,
                     repair_rounds=rounds,
                     blueprint=blueprint,
+                    attachments=attached,
+                    clarify=clarify,
+                    review=review,
                 )
             )
         except InputError as error:

@@ -103,12 +103,12 @@ class StandIn(Loopback):
     and `hung_up` when a client closes the connection during a silence.
 
     Calls are served side by side, each after `latency` seconds. `peak` is the most there were
-    at once.
+    at once. `models` may be a `Fail`, and `listings` are the requests for them.
     """
 
     def __init__(self, *script, models=(MODEL,), latency=0):
         self.script, self.models, self.latency = list(script), models, latency
-        self.requests = []
+        self.requests, self.listings = [], []
         self.peak = self._serving = 0
         self._ids = itertools.count(1)
         self.asked = threading.Event()
@@ -129,10 +129,18 @@ class StandIn(Loopback):
         return exchange.answer(404, "404 page not found")
 
     def _list_models(self, exchange):
-        if exchange.path == "/v1beta/models":
-            exchange.answer(200, {"models": [{"name": f"models/{name}"} for name in self.models]})
-        elif exchange.path == "/v1/models":
-            exchange.answer(200, {"data": [{"id": name} for name in self.models]})
+        path, _, query = exchange.path.partition("?")
+        headers = {name.lower(): value for name, value in exchange.headers.items()}
+        self.listings.append(Recorded(exchange.path, headers, {}, ""))
+        asked = re.search(r"(?:pageSize|limit)=(\d+)", query)
+        if isinstance(self.models, Fail):
+            exchange.answer(self.models.status, self.models.body, self.models.headers)
+        elif path == "/v1beta/models":
+            page = self.models[: int(asked[1]) if asked else 50]
+            exchange.answer(200, {"models": [{"name": f"models/{name}"} for name in page]})
+        elif path == "/v1/models":
+            size = int(asked[1]) if asked else 20 if "anthropic-version" in headers else None
+            exchange.answer(200, {"data": [{"id": name} for name in self.models[:size]]})
         else:
             exchange.answer(404, "404 page not found")
 

@@ -44,8 +44,9 @@ class Product(Frozen):
     mends: tuple[str, ...] = ()
 
 
-def read_product(data: Mapping[str, object], brief: Brief) -> Product:
-    """Raises a `ValueError` if it has no requirement."""
+def read_product(data: Mapping[str, object], brief: Brief, documents: str = "") -> Product:
+    """Raises a `ValueError` if it has no requirement. Attached `documents` may be quoted too."""
+    quotable = f"{brief.text}\n{documents}"
     file = _File.model_validate(data)
     wishes = list({line(w.text): w for w in file.requirements if line(w.text)}.values())
     wishes = wishes[: max(MAX_LISTED - len(brief.requirements), 1)]
@@ -54,7 +55,7 @@ def read_product(data: Mapping[str, object], brief: Brief) -> Product:
     needs, mends = [], []
     for number, wish in enumerate(wishes, 1):
         given = [quote for quote in (*wish.quote, *wish.also) if line(quote)]
-        quote = next(filter(None, (find_quote(quote, brief.text) for quote in given)), "")
+        quote = next(filter(None, (find_quote(quote, quotable) for quote in given)), "")
         if given and not quote:
             mends.append(f"R{number} quoted words that the brief does not have, so its quote went.")
         needs.append(Requirement(id=f"R{number}", text=line(wish.text), quote=quote))

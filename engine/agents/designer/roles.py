@@ -11,6 +11,7 @@ from ...core.errors import ReplyError
 from ...core.report import Finding
 from ...core.tree import File, Tree
 from ...stacks.webapp.blueprint import Blueprint
+from ..background import background_of
 from ..loop import perform
 from ..replies import read_json
 from ..tasks import Crew, Role, Task
@@ -65,7 +66,7 @@ def _sharpen(brief: Brief, crew: Crew) -> Product | Draft:
         "Writing the requirements",
         {"brief": brief.text},
         crew,
-        read=lambda data: read_product(data, brief),
+        read=lambda data: read_product(data, brief, background_of(crew.model).documents),
         review=review,
     )
     if isinstance(product, Draft):

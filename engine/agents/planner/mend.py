@@ -19,10 +19,13 @@ from .draft import Draft, DraftFile, PythonDraft, SiteDraft
 _BINARY = re.compile(r"\.(png|jpe?g|gif|webp|ico|pdf|zip|mp[34]|wav|woff2?|ttf|db|xlsx)$", re.I)
 
 
-def mended(draft: Draft, brief: Brief, kind: Literal["python", "site"]) -> tuple[Plan, list[str]]:
+def mended(
+    draft: Draft, brief: Brief, kind: Literal["python", "site"], documents: str = ""
+) -> tuple[Plan, list[str]]:
     """The plan, and a sentence for each mend. A `ValueError` says what only the model can mend."""
     mends: list[str] = []
-    files = _files(draft.files, kind, mends)
+    attached = {each.path_in(kind) for each in brief.attachments}
+    files = _files([f for f in draft.files if _path(f.path) not in attached], kind, mends)
     paths = {file.path for file in files}
     if kind == "site" and "index.html" not in paths:
         raise ValueError("files has no index.html at the root")
@@ -34,7 +37,7 @@ def mended(draft: Draft, brief: Brief, kind: Literal["python", "site"]) -> tuple
                 "summary": line(draft.summary),
                 "usage": storable(draft.usage).strip(),
                 "files": files,
-                "requirements": _requirements(draft, brief, paths, mends),
+                "requirements": _requirements(draft, brief, documents, paths, mends),
                 "undelivered": _lines(draft.undelivered),
                 "services": [
                     Service(name=line(service.name), fake=line(service.fake))
@@ -93,7 +96,7 @@ def _known(names: Iterable[str], paths: set[str]) -> list[str]:
 
 
 def _requirements(
-    draft: Draft, brief: Brief, paths: set[str], mends: list[str]
+    draft: Draft, brief: Brief, documents: str, paths: set[str], mends: list[str]
 ) -> list[Requirement]:
     needs: list[dict[str, object]] = []
     quotes = []
@@ -112,7 +115,7 @@ def _requirements(
                 f"the requirement “{line(text, 80)}” needs a met_by of the form path:name, "
                 "with a path from files"
             )
-        quotes.append(quote := find_quote(need.quote, brief.text))
+        quotes.append(quote := find_quote(need.quote, f"{brief.text}\n{documents}"))
         # Fixed content is proven more cheaply, so what names its code must be proven by it.
         fixed = need.fixed and not met_by
         needs.append({"text": text, "quote": quote, "met_by": met_by, "fixed": fixed})

@@ -46,6 +46,12 @@ def find_weights(
         ) from None
 
 
+def downloaded(model: str | None, cache: Path) -> str | None:
+    """`model`, or else the default or its fallback, if that runs with nothing to fetch."""
+    names = [model] if model else [default_model(machine.memory()), FALLBACK]
+    return next((name for name in names if is_file(name) or _cached(name, cache)), None)
+
+
 def _find_default(cache: Path, notify: Notify, cancel: CancelToken) -> tuple[str, Path]:
     model = default_model(machine.memory())
     folder = _folder(model, cache)
