@@ -15,6 +15,7 @@ from ..core.text import storable
 from ..core.tree import File
 from ..deliver import archive
 from ..deliver.unzipping import MAX_FILES, MAX_UNPACKED_BYTES, MAX_ZIP_BYTES
+from ..pipeline.past import open_conflicts
 from ..store import blobs, catalogue, lineage, projects, runs
 from . import reports
 from .access import Access
@@ -65,7 +66,8 @@ class Library:
             revision = lineage.begin(
                 self._database, copy.id, tree=latest.tree, frame=latest.frame, note=note
             )
-            catalogue.copy_belongings(self._database, source.id, copy.id)
+            clashing = open_conflicts(self._database, source.id)
+            catalogue.copy_belongings(self._database, source.id, revision, clashing)
             brief = view.build.brief.model_copy(update={"kind": source.kind, "change": None})
             if view.checked_by is None:
                 return self._check(copy, revision, brief, view.run.choice)

@@ -7,7 +7,7 @@ from ..core.frozen import Frozen
 from ..core.models import Usage
 from ..core.records import Revision, Run
 from ..core.report import Verdict
-from ..store import lineage, runs
+from ..store import chains, runs
 from ..store.database import Database
 
 
@@ -29,8 +29,9 @@ class Entry(Frozen):
 
 def entries(database: Database, project_id: str, limit: int | None, offset: int) -> list[Entry]:
     """Newest first."""
-    found = lineage.of_project(database, project_id, limit and limit + 1, offset)
-    own, trees = runs.of_projects(database, [project_id]), lineage.trees(database, project_id)
+    own, chain = runs.of_projects(database, [project_id]), chains.of(database, project_id)
+    trees = {revision.id: revision.tree for revision in chain}
+    found = chain[::-1][offset:]
     verdicts = {
         trees[run.revision_id]: run.report.verdict
         for run in reversed(own)

@@ -1,11 +1,14 @@
 """Projects as wholes: finding, renaming, copying and deleting them."""
 
+from collections.abc import Iterable
+
 from sqlalchemy import ColumnElement, delete, exists, insert, literal, or_, select, update
 from sqlalchemy.exc import IntegrityError
 
 from ..core.errors import ConflictError
-from ..core.records import Project
+from ..core.records import Project, Revision
 from ..core.text import storable
+from .conflicts import Stored
 from .database import Database
 from .projects import lock
 from .tables import conflicts, locks, metadata, preview_data, projects, runs
@@ -44,11 +47,18 @@ def rename(database: Database, project_id: str, name: str, title: str) -> None:
         ) from None
 
 
-def copy_belongings(database: Database, source_id: str, copy_id: str) -> None:
-    """Its locks, open conflicts and the data of its preview."""
+def copy_belongings(
+    database: Database, source_id: str, copy: Revision, clashing: Iterable[Stored]
+) -> None:
+    """Its locks, the data of its preview, and the conflicts that are still open."""
     with database.write() as connection:
-        for table in (locks, conflicts, preview_data):
-            columns = [literal(copy_id) if c.name == "project_id" else c for c in table.columns]
+        for conflict in clashing:
+            own = {"project_id": copy.project_id, "revision_id": copy.id}
+            connection.execute(insert(conflicts).values(**own, **conflict._asdict()))
+        for table in (locks, preview_data):
+            columns = [
+                literal(copy.project_id) if c.name == "project_id" else c for c in table.columns
+            ]
             rows = select(*columns).where(table.c.project_id == source_id)
             connection.execute(insert(table).from_select(table.columns.keys(), rows))
 

@@ -1,37 +1,22 @@
-"""A project's chain of revisions: listing it, going back in it, and starting one from outside."""
+"""Revisions whose files come from elsewhere: an earlier revision, another project or a ZIP."""
 
 from collections.abc import Sequence
 
-from sqlalchemy import delete, func, insert, select, update
+from sqlalchemy import func, insert, select, update
 
 from ..core.errors import ConflictError, InputError
 from ..core.models import Usage
 from ..core.records import ACTIVE, Revision, Run
-from . import blobs, journal, projects
+from . import journal, projects
 from .database import Database
-from .tables import conflicts, events, now, revisions, runs
-
-
-def of_project(
-    database: Database, project_id: str, limit: int | None = None, offset: int = 0
-) -> list[Revision]:
-    """Newest first."""
-    query = select(revisions).where(revisions.c.project_id == project_id)
-    query = query.order_by(revisions.c.number.desc()).limit(limit).offset(offset)
-    with database.read() as connection:
-        return [Revision(**row) for row in connection.execute(query).mappings()]
-
-
-def trees(database: Database, project_id: str) -> dict[str, str]:
-    """The hash of each revision's tree, by its id."""
-    query = select(revisions.c.id, revisions.c.tree).where(revisions.c.project_id == project_id)
-    with database.read() as connection:
-        return {row.id: row.tree for row in connection.execute(query)}
+from .tables import events, now, revisions, runs
 
 
 def restore(database: Database, latest: Revision, wanted: Revision, note: str) -> Revision:
-    """A child of `latest` with the tree and frame of `wanted`. Drafts are left as they are."""
-    here, there = (blobs.get_listing(database, each.tree) for each in (latest, wanted))
+    """A child of `latest` with the tree and frame of `wanted`.
+
+    Drafts are left as they are. So are conflicts: each counts only while its revision stands.
+    """
     project_id = latest.project_id
     with database.write() as connection:
         projects.lock(connection, project_id)
@@ -46,11 +31,6 @@ def restore(database: Database, latest: Revision, wanted: Revision, note: str) -
             raise ConflictError("The project has just changed. Look at its history and try again.")
         if (wanted.tree, wanted.frame) == (latest.tree, latest.frame):
             raise InputError(f"The project's files are already those of revision {wanted.number}.")
-        # A conflict is between a file and the frame. It still stands only if neither moves.
-        own = conflicts.c.project_id == project_id
-        for path in list(connection.scalars(select(conflicts.c.path).where(own))):
-            if wanted.frame != latest.frame or here.get(path) != there.get(path):
-                connection.execute(delete(conflicts).where(own, conflicts.c.path == path))
         made = projects.add_revision(
             connection, project_id, tree=wanted.tree, frame=wanted.frame, note=note
         )

@@ -14,7 +14,7 @@ _PAGE_SIZE = 20
 
 
 def show(runs: Runs) -> None:
-    st.title("History", anchor=False)
+    st.title("Projects", anchor=False)
     wanted = st.text_input(
         "Search projects",
         placeholder="Search by name or description",
