@@ -35,7 +35,7 @@ def files_of(paths: Iterable[str], tree: Tree) -> set[str]:
     found, waiting = set[str](), [path for path in paths if path in tree]
     while waiting:
         found.add(path := waiting.pop())
-        folder = FEATURES_FOLDER if path.startswith(FEATURES_FOLDER) else SCREENS_FOLDER
+        folder = FEATURES_FOLDER if path.startswith("app/backend/") else SCREENS_FOLDER
         text = tree[path].data.decode(errors="replace")
         imports = " ".join(re.findall(r"\b(?:from|import)\b[^\n(]*(?:\([^)]*\))?", text))
         waiting += [

@@ -32,13 +32,13 @@ def integrate(
     if demo := written.get(DEMO_PATH):
         tree[DEMO_PATH] = _with(demo, completed(_text(demo), app))
     if tests := written.get(ACCEPTANCE_PATH):
-        tree[ACCEPTANCE_PATH] = _with(tests, _only_for(blueprint, _text(tests)))
+        tree[ACCEPTANCE_PATH] = _with(tests, only_for(blueprint, _text(tests)))
     elif plain := plain_tests(app):
         tree[ACCEPTANCE_PATH] = File(plain.encode())
     return dict(sorted(tree.items())), blueprint
 
 
-def _only_for(blueprint: Blueprint, text: str) -> str:
+def only_for(blueprint: Blueprint, text: str) -> str:
     """Without the tests of requirements that have gone with their feature."""
     gone = tests_by_requirement(text).keys() - {need.id for need in blueprint.requirements}
     return without_tests(text, gone) if gone else text
