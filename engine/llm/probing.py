@@ -1,7 +1,6 @@
 """For the settings: which models a provider has, and whether one answers. Nothing is retried."""
 
 import re
-import time
 from contextlib import ExitStack
 
 from pydantic import SecretStr
@@ -87,13 +86,12 @@ def _greet(connection: Connection, address: Address, settings: Settings) -> str:
 
         return await stream_reply(address, request, dialect, timeout, lambda _: None)
 
-    started = time.monotonic()
     while fault := wait_for(exchange, CancelToken()).fault:
         if not (better := faults.adapted(fault, request, dialect)):
             raise ModelError(_trouble(fault, address, connection.name, settings))
         dialect = better
     # A model that thinks first is cut off before its answer, but has shown that it works.
-    return f"It works: {connection.name} answered in {time.monotonic() - started:.1f} seconds."
+    return f"It works: {connection.name} answered."
 
 
 def _trouble(fault: Fault, address: Address, model: str | None, settings: Settings) -> str:
