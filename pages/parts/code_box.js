@@ -23,7 +23,8 @@ const COLOURS = ["background", "secondary-background", "text", "primary", "borde
 );
 const tint = (name, percent) => `color-mix(in srgb, var(--${name}) ${percent}%, transparent)`;
 const THEME = `
-  .themed { position: fixed; inset: 0; background: var(--background); color: var(--text);
+  html, body { background: var(--background); }
+  .themed { position: fixed; inset: 6px 0 0; background: var(--background); color: var(--text);
     font: 13px/1.55 ui-monospace, SFMono-Regular, Menlo, Consolas, "DejaVu Sans Mono", monospace; }
   .themed .ace_gutter { background: var(--background); color: ${tint("text", 50)}; }
   .themed .ace_cursor { color: var(--primary); }
@@ -250,7 +251,6 @@ function driveAce({ ace, document: page }, on) {
   page.head.append(make("style", { textContent: THEME }));
   editor.setTheme({ cssClass: "themed", cssText: " " });
   editor.setOptions({ showPrintMargin: false, fixedWidthGutter: true, scrollPastEnd: 0.3 });
-  editor.renderer.setScrollMargin(8, 8);
   editor.textInput.getElement().ariaLabel = "Code. Escape leaves it.";
   editor.commands.addCommands([
     { name: "save", bindKey: { win: "Ctrl-S", mac: "Command-S" }, exec: on.save },

@@ -194,7 +194,7 @@ def _show_more(runs: Runs, desk: Desk, files: Files, file: OpenFile) -> None:
         )
     edited = path in files.drafts or path in desk.unstored
     options = ["Rename", "Delete", *(["Discard my edits"] if edited else [])]
-    st.menu_button("More", options, key="file-more", on_click=chosen)
+    st.menu_button("File", options, key="file-more", on_click=chosen)
 
 
 def _show_notices(runs: Runs, desk: Desk, view: ProjectView, file: OpenFile) -> None:

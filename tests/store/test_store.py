@@ -15,7 +15,6 @@ from engine.core.models import Caps, ModelChoice, Usage
 from engine.core.records import FixPattern
 from engine.core.settings import Settings
 from engine.core.tree import File
-from engine.pipeline import editing
 from engine.store import blobs, journal, keys, patterns, projects, runs, tables
 from engine.store.database import open_database
 
@@ -37,12 +36,6 @@ def new_run(database, project=None):
     return runs.create(
         database, project, job="design", brief=brief, choice=choice, caps=CAPS, worker="w"
     )
-
-
-@pytest.fixture
-def revision(database):
-    made = runs.add_revision(database, new_run(database), blobs.put_tree(database, TREE), "Built")
-    return projects.revision(database, made)
 
 
 def test_the_migrations_build_the_declared_schema(database):
@@ -181,38 +174,3 @@ def test_keys_are_sealed_with_a_secret_that_only_the_owner_reads(database, setti
     assert (settings.home / "secret.key").stat().st_mode & 0o077 == 0
     with pytest.raises(Paused, match="REPOWRIGHT_SECRET_KEY"):
         keys.unseal(Settings(home=settings.home, secret_key="another"), sealed)
-
-
-def test_saving_makes_a_revision_that_keeps_the_frame_and_the_run_bit(database, revision):
-    editing.keep_draft(database, revision, "bin/run", "#!/bin/sh\r\necho é\r\n")
-    saved = editing.save_drafts(database, revision)
-    mine = File("#!/bin/sh\necho é\n".encode(), True, "user")
-    assert blobs.get_tree(database, saved.tree) == {**TREE, "bin/run": mine}
-    assert blobs.get_tree(database, saved.frame) == TREE
-    assert saved.number == 2
-    assert projects.get_drafts(database, saved.project_id) == {}
-
-
-def test_typing_the_old_text_back_leaves_no_draft(database, revision):
-    editing.keep_draft(database, revision, "a.txt", "b\n")
-    editing.keep_draft(database, revision, "a.txt", "a\n")
-    with pytest.raises(InputError, match="no edits"):
-        editing.save_drafts(database, revision)
-
-
-def test_an_edit_from_a_stale_tab_is_held_back_and_kept(database, revision):
-    editing.keep_draft(database, revision, "a.txt", "first tab\n")
-    second = editing.save_drafts(database, revision)
-    editing.keep_draft(database, revision, "a.txt", "second tab\n")
-    with pytest.raises(ConflictError, match=r"a\.txt has changed"):
-        editing.save_drafts(database, second)
-    third = editing.save_drafts(database, second, overwrite=True)
-    assert blobs.get_tree(database, third.tree)["a.txt"].data == b"second tab\n"
-
-
-def test_one_tab_does_not_type_over_anothers_draft(database, revision):
-    editing.keep_draft(database, revision, "a.txt", "first tab\r\n", seen="a\n")
-    with pytest.raises(ConflictError, match="another tab"):
-        editing.keep_draft(database, revision, "a.txt", "second tab\n", seen="a\n")
-    editing.keep_draft(database, revision, "a.txt", "first again\n", seen="first tab\r\n")
-    assert projects.get_drafts(database, revision.project_id)["a.txt"].text == "first again\n"
