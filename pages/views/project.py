@@ -15,6 +15,7 @@ from pages.parts import (
     links,
     live,
     preview,
+    review,
     revisions,
     standing,
 )
@@ -52,7 +53,7 @@ def show(runs: Runs) -> None:
             st.caption(f":orange[:material/edit: Not saved yet, so not in the ZIP: {names}]")
     if question := view.run.question:
         with asking:
-            changing.show_question(runs, view)
+            (changing if question.sort == "drop" else review).show_question(runs, view)
         if question.sort != "drop":
             return
     if wanted := st.session_state.pop("wanted-tab", None):
