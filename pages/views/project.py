@@ -48,9 +48,6 @@ def show(runs: Runs) -> None:
     header, asking, body = st.container(), st.container(), st.container(key="workbench")
     with header:
         _show_header(runs, view)
-        if view.revision and (drafts := runs.drafts(view.revision.id)):
-            names = plain(", ".join(drafts))
-            st.caption(f":orange[:material/edit: Not saved yet, so not in the ZIP: {names}]")
     if question := view.run.question:
         with asking:
             (changing if question.sort == "drop" else review).show_question(runs, view)
@@ -75,6 +72,9 @@ def _show_header(runs: Runs, view: ProjectView) -> None:
         show_badge(view.status)
         _show_kind(runs, view)
         st.space("stretch")
+        if view.revision and (drafts := runs.drafts(view.revision.id)):
+            names = plain(shortened(", ".join(drafts), 300))
+            st.badge("Not saved yet, so not in the ZIP", color="orange", help=names)
         revisions.show_menu(runs, view)
         if view.revision and not view.run.active:
             st.download_button(
