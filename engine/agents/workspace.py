@@ -29,15 +29,18 @@ class Workspace:
     """The files may hold a person's work, so they are to be edited and not written anew."""
     _warned: set[str] = field(default_factory=set)
 
+    def __post_init__(self) -> None:
+        self._first = dict(self.tree) if self.careful else {}
+
     def text(self, path: str) -> str | None:
         file = self.tree.get(path)
         return file.data.decode(errors="replace") if file else None
 
     def check_rewrites(self, changes: Iterable[Change]) -> None:
         """Holds back a whole file that drops lines: once, or for good if a person wrote it."""
-        for change in changes if self.careful else ():
-            path, file = change.path, self.tree.get(change.path)
-            if not isinstance(change, Whole) or not file or path in self.changed:
+        for change in changes:
+            path, file = change.path, self._first.get(change.path)
+            if not isinstance(change, Whole) or not file:
                 continue
             if path in self.locked or not self.may_write(path):
                 continue

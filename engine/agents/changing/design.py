@@ -1,6 +1,9 @@
 """A blueprint as the designer of a change sees it, and the blueprint that its patch gives."""
 
+import json
+import re
 from collections.abc import Collection
+from itertools import product
 
 from ...llm import estimate_tokens
 from ...stacks.webapp.blueprint import Blueprint, Permissions
@@ -46,6 +49,7 @@ def edited(old: Blueprint, patch: Data) -> Blueprint:
     data = patched(_data(old), patch, _SHAPE, "design")
     try:
         _complete(data, old)
+        _follow_choices(data, old)
         _prune(data, old)
     except (TypeError, AttributeError):
         # A value of the wrong shape, of which the validators say more.
@@ -96,6 +100,38 @@ def _complete(data: Data, old: Blueprint) -> None:
                 sort = (field.get("type"), tuple(field.get("choices", ())))
                 if sort[0] != before.type or not set(before.choices) <= set(sort[1]):
                     del field["examples"]
+
+
+def _follow_choices(data: Data, old: Blueprint) -> None:
+    """A choice that is renamed in its place is renamed wherever the design names it."""
+    entities = data.get("entities", ())
+    blocks = [block for page in data.get("pages", ()) for block in page.get("blocks", ())]
+    for part in entities:
+        was = old.by_id.get(part["id"])
+        users = [u for u in (*blocks, *data.get("actions", ())) if u.get("entity") == part["id"]]
+        conditions = [c for user in users for c in (*user.get("where", ()), *user.get("when", ()))]
+        for field in part.get("fields", ()):
+            before, now = was.field(field["id"]) if was else None, field.get("choices", ())
+            if not before or len(now) != len(before.choices):
+                continue
+            pairs = zip(before.choices, now, strict=True)
+            names = {a: b for a, b in pairs if a not in now and b not in before.choices}
+            places = [(field, "default")]
+            places += [
+                (m, end) for m in field.get("transitions", ()) for end in ("source", "target")
+            ]
+            places += [(c, "value") for c in conditions if c.get("field") == field["id"]]
+            for holder, key in places:
+                if holder.get(key) in names:
+                    holder[key] = names[holder[key]]
+            computed = [
+                f for entity in entities for f in entity.get("fields", ()) if "formula" in f
+            ]
+            for other, (name, new) in product(computed, names.items()):
+                start = rf"\(\s*{part['id']}\b[^()]*\b{before.id}\s*=\s*"
+                quoted = json.dumps(new, ensure_ascii=False).replace("\\", "\\\\")
+                pattern = rf"""({start})(["']){re.escape(name)}\2"""
+                other["formula"] = re.sub(pattern, rf"\g<1>{quoted}", other["formula"])
 
 
 def _prune(data: Data, old: Blueprint) -> None:

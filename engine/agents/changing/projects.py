@@ -1,12 +1,14 @@
 """A change to a Python project or a site, whether it has a plan of ours or came from elsewhere."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import PurePosixPath
 
 from ...core.report import Finding
-from ...core.tree import Tree, is_leftover
+from ...core.tree import File, Tree, is_leftover
 from ...stacks.acceptance import parse_tests
 from ...stacks.kinds import kind_of
 from ...stacks.plan import BLUEPRINT_PATH, Plan, Requirement
@@ -42,6 +44,7 @@ _TESTER = Role("change/tester", turns=4, must_change=False)
 _SMALL_WRITER = Role("change/writer", turns=2)
 _MOST_SHOWN = 12
 _MOST_LISTED = 80
+_MOST_INSPECTED = 300
 _UNPLANNED_TOKENS = 8000
 # What the small model can write in one reply, with room for the change.
 _SMALL_FILE_BYTES = 2600
@@ -224,7 +227,7 @@ class _Job:
             plan = old if files is self.tree else new
             if plan:
                 return lint_against(plan, path, files)
-            return stack_of(self.kind).inspect(path, files, None)
+            return stack_of(self.kind).inspect(path, _around(path, files), None)
 
         return only_new(inspect, self.tree, path, tree)
 
@@ -233,6 +236,19 @@ class _Job:
         if old and self.asked.details and _is_test(path) and _parses(old):
             return keeping_tests(())(path, old, new, files)
         return elided(path, old, new, files)
+
+
+def _around(path: str, tree: Tree) -> Tree:
+    """Inspecting one file reads all the others. In a large project, those it names will do."""
+    if len(tree) <= _MOST_INSPECTED:
+        return tree
+    named = {"__init__", *re.findall(r"\w+", path + " " + tree[path].data.decode(errors="replace"))}
+    return {
+        other: File(b"")
+        if other.endswith(".py") and PurePosixPath(other).stem not in named
+        else file
+        for other, file in tree.items()
+    }
 
 
 def _parses(text: str) -> bool:

@@ -219,13 +219,8 @@ class _Questions:
         name = self._name(f"What is the new name of “{was}”?", but=[was])
         patch: Data
         if field and option:
-            change: Data = {"choices": [name if c == option else c for c in field.choices]}
-            change["default"] = name if field.default == option else field.default
-            change["transitions"] = [
-                {k: name if k != "label" and v == option else v for k, v in move}
-                for move in field.transitions
-            ]
-            patch = _of_field(entity, field, change)
+            choices = [name if choice == option else choice for choice in field.choices]
+            patch = _of_field(entity, field, {"choices": choices})
         elif field:
             patch = _of_field(entity, field, {"name": name})
         else:
@@ -301,6 +296,8 @@ class _Questions:
             for length in range(1, min(words, len(said) - start) + 1)
             if not stems(said[start]) <= _EDGES and not stems(said[start + length - 1]) <= _EDGES
         ]
+        # "Room to Place" is no name, though "To do" in quotes is.
+        spans = [span for span in spans if not re.search(r"\w (to|as|called|named) ", span)]
         names = {span: label(span) for span in spans if label(span) and stems(span) not in taken}
         return self._choose(question, names, listed=False)
 
