@@ -12,6 +12,7 @@ from .core.errors import InputError, RepowrightError
 from .core.events import Event
 from .core.models import ModelChoice, Provider
 from .core.outcome import Outcome
+from .runs import blocking as _blocking
 
 __all__ = [
     "CancelToken",
@@ -21,6 +22,8 @@ __all__ = [
     "RepowrightError",
     "build",
     "build_async",
+    "change",
+    "change_async",
     "verify",
     "verify_async",
 ]
@@ -46,6 +49,8 @@ def build(
     max_cost: float | None = None,
     resume: bool = False,
     cancel: CancelToken | None = None,
+    attach: Sequence[str | Path] = (),
+    instructions: str | None = None,
 ) -> Outcome:
     """Build a project into `output`, as `repowright build` does, and wait for it.
 
@@ -54,17 +59,12 @@ def build(
 
     Bad input raises `InputError`. A run that fails or pauses is told by the outcome.
     """
-    try:
-        choice = ModelChoice(provider=provider, model=model, base_url=base_url)
-    except ValidationError as error:
-        problem = error.errors()[0]
-        raise InputError(f"{problem['loc'][0]} is wrong: {problem['msg']}.") from None
     request = _runs.Request(
         description=description,
         name=name,
         kind=kind,
         blueprint=None if blueprint is None else Path(blueprint),
-        choice=choice,
+        choice=_choice(provider, model, base_url),
         key=SecretStr(api_key) if api_key else None,
         operator=True,
         max_tokens=max_tokens,
@@ -73,9 +73,47 @@ def build(
         domain=domain,
         test=test,
         repair_rounds=rounds,
+        instructions=instructions,
+        attachments=[Path(attach)] if isinstance(attach, str | Path) else list(map(Path, attach)),
     )
     job = _runs.resume if resume else _runs.build
     return job(request, Path(output), on_event or _ignore, cancel)
+
+
+def change(
+    directory: str | Path,
+    request: str,
+    *,
+    provider: Provider | None = None,
+    model: str | None = None,
+    base_url: str | None = None,
+    api_key: str | None = None,
+    rounds: int | None = None,
+    max_tokens: int | None = None,
+    max_cost: float | None = None,
+    instructions: str | None = None,
+    allow_data_loss: bool = False,
+    on_event: Callable[[Event], object] | None = None,
+    cancel: CancelToken | None = None,
+) -> Outcome:
+    """Update the project in `directory`, as `repowright change` does, and wait for it.
+
+    A change that would drop data is cancelled unless that is allowed, and its outcome's `error`
+    says what would go. The same call again goes on with a change that did not finish.
+    """
+    settings = _runs.Request(
+        choice=_choice(provider, model, base_url),
+        key=SecretStr(api_key) if api_key else None,
+        operator=True,
+        max_tokens=max_tokens,
+        max_cost_usd=max_cost,
+        repair_rounds=rounds,
+        instructions=instructions,
+    )
+    answer = allow_data_loss or None
+    return _blocking.change(
+        Path(directory), request, settings, lambda _: answer, on_event or _ignore, cancel
+    )
 
 
 def verify(
@@ -88,11 +126,21 @@ def verify(
     return _runs.verify(Path(directory), on_event or _ignore, cancel)
 
 
+def _choice(provider: Provider | None, model: str | None, base_url: str | None) -> ModelChoice:
+    try:
+        return ModelChoice(provider=provider, model=model, base_url=base_url)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise InputError(f"{problem['loc'][0]} is wrong: {problem['msg']}.") from None
+
+
 def _ignore(_: Event) -> None:
     pass
 
 
 build_async = _runs.awaitable(build)
 """`build`, to await. `on_event` runs in your loop and may be async. Cancelling stops the run."""
+change_async = _runs.awaitable(change)
+"""`change`, to await, in the same way."""
 verify_async = _runs.awaitable(verify)
 """`verify`, to await, in the same way."""

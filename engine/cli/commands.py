@@ -5,12 +5,15 @@ import signal
 import sys
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, NoReturn
+from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 from typer import Argument, Option
 
 from ..core.errors import InputError, RepowrightError
+
+if TYPE_CHECKING:
+    from ..core.models import ModelChoice
 
 _OUTPUT = Path("generated")
 _WRONG_CALL = 2
@@ -34,6 +37,21 @@ class ProviderName(StrEnum):
     builtin = "builtin"
 
 
+Provider = Annotated[
+    ProviderName | None, Option(help="By default the first whose key is set, else builtin.")
+]
+Model = Annotated[str | None, Option(help="Any model that the provider has.")]
+BaseUrl = Annotated[str | None, Option(help="The provider's address.")]
+MaxTokens = Annotated[int | None, Option(help="Pause before using more tokens.")]
+MaxCost = Annotated[float | None, Option(help="Pause before spending more US dollars.")]
+Rounds = Annotated[int | None, Option(help="The most rounds of repair. By default 3.")]
+Instructions = Annotated[
+    str | None, Option(help="For every agent, in place of your standing instructions.")
+]
+Verbose = Annotated[bool, Option("--verbose", "-v", help="Show each action, observation and call.")]
+Folder = Annotated[Path, Argument(help="The project's folder.")]
+
+
 @app.command()
 def build(
     description: Annotated[str, Argument(help="What to build.", show_default=False)] = "",
@@ -42,16 +60,16 @@ def build(
         str | None, Option(help="webapp, python or site. By default it is inferred.")
     ] = None,
     output: Annotated[Path, Option(help="Where NAME/ and NAME.zip go.")] = _OUTPUT,
-    provider: Annotated[
-        ProviderName | None, Option(help="By default the first whose key is set, else builtin.")
-    ] = None,
-    model: Annotated[str | None, Option(help="Any model that the provider has.")] = None,
-    base_url: Annotated[str | None, Option(help="The provider's address.")] = None,
+    provider: Provider = None,
+    model: Model = None,
+    base_url: BaseUrl = None,
     blueprint: Annotated[Path | None, Option(help="Build from this file, with no model.")] = None,
-    max_tokens: Annotated[int | None, Option(help="Pause before using more tokens.")] = None,
-    max_cost: Annotated[float | None, Option(help="Pause before spending more US dollars.")] = None,
+    max_tokens: MaxTokens = None,
+    max_cost: MaxCost = None,
     resume: Annotated[bool, Option("--resume", help="Go on with the run of --name.")] = False,
-    attach: Annotated[list[Path] | None, Option(hidden=True)] = None,
+    attach: Annotated[
+        list[Path] | None, Option(help="A document, data file, logo or mock-up. Give up to 10.")
+    ] = None,
     json: Json = False,
     described: Annotated[
         str | None, Option("--description", help="What to build, in place of the argument.")
@@ -61,18 +79,14 @@ def build(
     ] = None,
     domain: Annotated[str | None, Option(help="A hint for the kind: web_gui, cli or game.")] = None,
     test: Annotated[bool, Option(help="Write and run tests. Without, it stays unchecked.")] = True,
-    rounds: Annotated[int | None, Option(help="The most rounds of repair. By default 3.")] = None,
-    verbose: Annotated[
-        bool, Option("--verbose", "-v", help="Show each action, observation and call.")
-    ] = False,
+    rounds: Rounds = None,
+    instructions: Instructions = None,
+    verbose: Verbose = False,
 ) -> int:
     """Design, write, check and repair a project, and write it to a folder and a ZIP."""
     from .. import runs
-    from ..core.models import ModelChoice
     from . import display
 
-    if attach:
-        raise InputError("Files cannot be attached yet. Put their text into the description.")
     if description and described:
         raise InputError("The description is given twice: as the argument and as --description.")
     description = description or described or ""
@@ -87,9 +101,9 @@ def build(
         name=name,
         kind=kind,
         blueprint=blueprint,
-        choice=ModelChoice.model_validate(
-            {"provider": provider and provider.value, "model": model, "base_url": base_url}
-        ),
+        attachments=attach or (),
+        instructions=instructions,
+        choice=_choice(provider, model, base_url),
         operator=True,
         max_tokens=max_tokens,
         max_cost_usd=max_cost,
@@ -100,9 +114,70 @@ def build(
 
 
 @app.command()
-def verify(
-    directory: Annotated[Path, Argument(help="The project's folder.")], json: Json = False
+def change(
+    directory: Folder,
+    request: Annotated[str, Argument(help="What should be different.")],
+    provider: Provider = None,
+    model: Model = None,
+    base_url: BaseUrl = None,
+    max_tokens: MaxTokens = None,
+    max_cost: MaxCost = None,
+    rounds: Rounds = None,
+    instructions: Instructions = None,
+    allow_data_loss: Annotated[
+        bool, Option("--allow-data-loss", help="Do not ask before a migration that drops data.")
+    ] = False,
+    json: Json = False,
+    verbose: Verbose = False,
 ) -> int:
+    """Update the project in a folder, as it now stands there, and check all of it again."""
+    from ..runs import Request, blocking
+    from . import display
+
+    settings = Request(
+        choice=_choice(provider, model, base_url),
+        operator=True,
+        max_tokens=max_tokens,
+        max_cost_usd=max_cost,
+        repair_rounds=rounds,
+        instructions=instructions,
+    )
+    outcome = display.asking_before_loss(
+        lambda on_event, may_drop: blocking.change(
+            directory, request, settings, may_drop, on_event
+        ),
+        allowed=allow_data_loss,
+        verbose=verbose,
+    )
+    return display.conclude(outcome, as_json=json, command="change")
+
+
+@app.command()
+def undo(directory: Folder, json: Json = False) -> int:
+    """Take back the last change that `repowright change` made in a folder."""
+    from ..runs import blocking
+    from . import display
+
+    outcome = display.watching(lambda _: blocking.undo(directory))
+    return display.conclude(outcome, as_json=json, command="undo")
+
+
+@app.command("import")
+def import_zip(
+    archive: Annotated[Path, Argument(metavar="ZIP", help="Ours, or any Python project or site.")],
+    name: Annotated[str | None, Option(help="The project's name.")] = None,
+    json: Json = False,
+) -> int:
+    """Check a ZIP and keep it as a project, to go on from in the dashboard."""
+    from ..runs import blocking
+    from . import display
+
+    outcome = display.watching(lambda on_event: blocking.import_zip(archive, name, on_event))
+    return display.conclude(outcome, as_json=json, command="import")
+
+
+@app.command()
+def verify(directory: Folder, json: Json = False) -> int:
     """Check any Python project or site, or a web app built here, with no model. Changes nothing."""
     from .. import runs
     from . import display
@@ -130,7 +205,7 @@ def cancel(name: Annotated[str, Argument(help="The project's name.")]) -> None:
 
     with open_runs() as runs:
         run = runs.named(name).run
-        if not run.active:
+        if not run.active and not run.question:
             raise InputError(f"{name} has no run in progress, so there is nothing to cancel.")
         runs.cancel(run.id)
     typer.echo(f"Cancelled {name}.")
@@ -176,11 +251,18 @@ def main() -> NoReturn:
     sys.exit(status)
 
 
+def _choice(provider: ProviderName | None, model: str | None, url: str | None) -> "ModelChoice":
+    from ..core.models import ModelChoice
+
+    named = provider and provider.value
+    return ModelChoice.model_validate({"provider": named, "model": model, "base_url": url})
+
+
 def _refuse(message: str, status: int) -> int:
     from ..core.outcome import Outcome
     from . import display
 
     stopped = Outcome(error=message, state="cancelled", verdict=None)
     outcome = stopped if status == _INTERRUPTED else Outcome(error=message)
-    display.conclude(outcome, as_json="--json" in sys.argv)
+    display.conclude(outcome, as_json="--json" in sys.argv, command="".join(sys.argv[1:2]))
     return status

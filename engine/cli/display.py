@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rich.console import Console, RenderableType
 from rich.live import Live
@@ -29,6 +29,7 @@ from ..core.wording import VERDICT_MEANINGS, duration, reasons_skipped, spending
 
 if TYPE_CHECKING:
     from ..runs import ProjectView
+    from ..runs.blocking import MayDrop
 
 _EXIT: dict[Verdict | None, int] = {"verified": 0, "runs": 0, "failed": 1, "unchecked": 3, None: 4}
 _COLOURS = {"verified": "green", "runs": "green", "failed": "red", "unchecked": "yellow"}
@@ -37,10 +38,12 @@ _MARKS: dict[CheckStatus, tuple[str, str]] = {
     "failed": ("✗", "red"),
     "skipped": ("-", "yellow"),
 }
-_NOT_IN_JSON = {
+_NOT_IN_JSON: dict[str, Any] = {
     "checks": {"__all__": {"title", "log"}},
     "requirements": {"__all__": {"quote", "tests", "met_by", "reason", "findings"}},
 }
+_OF_CHANGES = {"summary": True, "changed": True, "conflicts": True}
+_MOST_LISTED = 40
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -69,6 +72,41 @@ def watching(
             return job(on_event)
     except Interrupted as interrupted:
         return interrupted.outcome
+
+
+def asking_before_loss(
+    job: Callable[[Callable[[Event], None], "MayDrop"], Outcome], *, allowed: bool, verbose: bool
+) -> Outcome:
+    """As `watching`. The job stops at the question, so that no spinner draws over it."""
+    asked: list[str] = []
+    seen: set[tuple[int, str]] = set()
+
+    def attempt(may_drop: "MayDrop") -> Outcome:
+        def with_news(on_event: Callable[[Event], None]) -> Outcome:
+            def if_new(event: Event) -> None:
+                if event.kind == "call" or (event.number, event.text) not in seen:
+                    seen.add((event.number, event.text))
+                    on_event(event)
+
+            return job(if_new, may_drop)
+
+        return watching(with_news, verbose=verbose)
+
+    def unless_allowed(losses: Sequence[str]) -> bool | None:
+        asked[:] = () if allowed else losses
+        return allowed or None
+
+    outcome = attempt(unless_allowed)
+    if not asked or sys.stdin is None or not sys.stdin.isatty():
+        return outcome
+    console = _console(stderr=True)
+    _say(console, _text("This change would delete data:", "bold yellow"))
+    for loss in asked:
+        _say(console, _text(f"  {loss}"))
+    print("Go on? [y/N] ", end="", file=sys.stderr, flush=True)
+    agreed = sys.stdin.readline().strip().lower() in ("y", "yes")
+    # The answer is for what was shown, and for nothing else.
+    return attempt(lambda losses: agreed if list(losses) == asked else None)
 
 
 @contextmanager
@@ -118,15 +156,24 @@ def _live_progress(verbose: bool) -> Iterator[Callable[[Event], None]]:
         yield on_event
 
 
-def conclude(outcome: Outcome, *, as_json: bool, output: Path | None = None) -> int:
+def conclude(
+    outcome: Outcome, *, as_json: bool, output: Path | None = None, command: str = "build"
+) -> int:
     """Print the result, and return the exit status."""
     if outcome.error:
         _say(_console(stderr=True), _text(outcome.error, "red" if outcome.verdict else "yellow"))
+    changes = command in ("change", "undo")
     if as_json:
-        print(json.dumps(outcome.model_dump(mode="json", exclude=_NOT_IN_JSON)))
-    else:
-        for line in _summary(outcome, output):
-            _say(_console(), line)
+        left_out = _NOT_IN_JSON | ({} if changes else _OF_CHANGES)
+        print(json.dumps(outcome.model_dump(mode="json", exclude=left_out)))
+        return _EXIT[outcome.verdict]
+    lines = list(_change_summary(outcome, command) if changes else _summary(outcome, output))
+    if command == "import" and outcome.name:
+        lines.append(
+            _text(f"\nIt is the project {outcome.name}. Open it with: repowright ui", "bold")
+        )
+    for line in lines:
+        _say(_console(), line)
     return _EXIT[outcome.verdict]
 
 
@@ -152,7 +199,39 @@ def _summary(outcome: Outcome, output: Path | None) -> Iterator[Text]:
         if outcome.state == "paused":
             yield _text("Add --max-tokens or --max-cost to raise a cap, or name another model.")
         return
-    if not outcome.checks:
+    yield from _evidence(outcome)
+    if outcome.zip and outcome.directory and outcome.commands:
+        yield _text(f"\nWrote {_short(outcome.zip)} and its folder. To try it:", "bold")
+        folder = shlex.quote(_short(outcome.directory))
+        yield _text(f"  cd {folder} && {outcome.commands.setup} && {outcome.commands.start}")
+        yield _text("  REPORT.html there tells what was proven, for any reader.", "dim")
+
+
+def _change_summary(outcome: Outcome, command: str) -> Iterator[Text]:
+    if outcome.verdict is None:
+        yield _text(f"{outcome.state.capitalize()}. The folder is as it was.")
+        yield _text("The same command goes on from here, and pays for nothing twice.")
+        if outcome.state == "paused":
+            yield _text("Add --max-tokens or --max-cost to raise a cap, or name another model.")
+        return
+    if outcome.summary:
+        yield _text(f"\n{outcome.summary}", "bold")
+    if outcome.directory is None or not (outcome.changed or outcome.conflicts):
+        return
+    yield from (_text(f"  {path}", "dim") for path in outcome.changed[:_MOST_LISTED])
+    if (more := len(outcome.changed) - _MOST_LISTED) > 0:
+        yield _text(f"  and {more:,} more", "dim")
+    yield from _evidence(outcome) if outcome.checks else map(_text, outcome.notes)
+    if outcome.conflicts:
+        yield _text("\nConflicts, where your side was kept", "bold yellow")
+        yield from (_text(f"  {path}") for path in outcome.conflicts)
+        yield _text(f"  The dashboard shows both sides, in the project {outcome.name}.", "dim")
+    if command == "change":
+        yield _text(f"\nTo take it back: repowright undo {shlex.quote(_short(outcome.directory))}")
+
+
+def _evidence(outcome: Outcome) -> Iterator[Text]:
+    if outcome.verdict is None or not outcome.checks:
         return
     verdict = _text(f"\n{outcome.verdict}", f"bold {_COLOURS[outcome.verdict]}")
     yield verdict + _text(f": {VERDICT_MEANINGS[outcome.verdict]}")
@@ -174,11 +253,6 @@ def _summary(outcome: Outcome, output: Path | None) -> Iterator[Text]:
     if outcome.notes:
         yield _text("\nGood to know", "bold")
         yield from (_text(f"  {note}") for note in outcome.notes)
-    if outcome.zip and outcome.directory and outcome.commands:
-        yield _text(f"\nWrote {_short(outcome.zip)} and its folder. To try it:", "bold")
-        folder = shlex.quote(_short(outcome.directory))
-        yield _text(f"  cd {folder} && {outcome.commands.setup} && {outcome.commands.start}")
-        yield _text("  REPORT.html there tells what was proven, for any reader.", "dim")
 
 
 def _check_line(check: Check) -> Text:

@@ -26,6 +26,12 @@ class Outcome(Frozen):
     undelivered: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     usage: Usage = Usage()
+    summary: str = ""
+    """Of a change: what was done, or why nothing was."""
+    changed: tuple[str, ...] = ()
+    """The files that a change added, rewrote or removed."""
+    conflicts: tuple[str, ...] = ()
+    """The files in which the user's side was kept. The notes say why."""
 
     def with_report(self, report: Report | None) -> "Outcome":
         return self.model_copy(update=dict(report)) if report else self

@@ -11,10 +11,13 @@ from ..core.records import Shot
 from ..core.report import Finding, Report
 from ..core.tree import Tree, tree_digest
 from ..stacks.plan import BLUEPRINT_PATH, Plan
+from ..stacks.reading import read_design
 from ..stacks.webapp.blueprint import Blueprint
 from .work import Work
 
-Design = TypeVar("Design", Plan, Blueprint)
+Design = TypeVar("Design", Plan, Blueprint, None)
+"""None is that of a project that others wrote."""
+Form = TypeVar("Form", Plan, Blueprint)
 _VERDICTS = ("failed", "unchecked", "runs", "verified")
 
 
@@ -32,6 +35,9 @@ class Attempt(Generic[Design]):
 
     @cached_property
     def findings(self) -> list[Finding]:
+        if self.plan is None:
+            failed = (check for check in self.report.checks if check.status == "failed")
+            return list(dict.fromkeys(finding for check in failed for finding in check.findings))
         return findings_of(self.report, self.plan, self.tree)
 
     @property
@@ -45,23 +51,26 @@ class Attempt(Generic[Design]):
         return (
             _VERDICTS.index(self.report.verdict),
             sum(check.status == "passed" for check in self.report.checks),
-            -len(self.plan.undelivered),
+            -len(self.plan.undelivered if self.plan else ()),
             -statuses.count("failed"),
             statuses.count("proven"),
             -len(self.findings),
         )
 
 
-def attempt(work: Work, tree: Tree, form: type[Design]) -> Attempt[Design]:
+def attempt(work: Work, tree: Tree, form: type[Form]) -> Attempt[Form]:
+    return checked(work, tree, read_design(form, tree[BLUEPRINT_PATH].data, BLUEPRINT_PATH))
+
+
+def checked(work: Work, tree: Tree, plan: Design) -> Attempt[Design]:
     """A tree is checked once in a run. Else a repeated step would meet new findings, and pay."""
-    plan = form.model_validate_json(tree[BLUEPRINT_PATH].data)
     key = f"check:{tree_digest(tree)}"
     if (kept := work.ledger.recall(key)) is not None:
-        checked = _Checked.model_validate_json(kept)
+        found = _Checked.model_validate_json(kept)
     else:
-        report, shots = work.check(tree, plan.kind, draft=True)
-        checked = _Checked(report=report, shots=shots)
+        report, shots = work.check(tree, plan.kind if plan else work.run.brief.kind, draft=True)
+        found = _Checked(report=report, shots=shots)
         # What the machine lacked may be there after a resume.
         if report.verdict != "unchecked":
-            work.ledger.keep(key, checked.model_dump_json())
-    return Attempt(tree, plan, checked.report, checked.shots)
+            work.ledger.keep(key, found.model_dump_json())
+    return Attempt(tree, plan, found.report, found.shots)

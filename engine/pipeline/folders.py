@@ -5,6 +5,7 @@ import stat
 import time
 from pathlib import Path
 
+from ..core.brief import Kind
 from ..core.cancel import CancelToken
 from ..core.errors import InputError
 from ..core.events import Notify
@@ -19,10 +20,20 @@ _BUILD_OUTPUT = ("app/frontend/dist", ".tox", ".nox", ".hypothesis", "htmlcov", 
 
 
 def verify_folder(folder: Path, settings: Settings, notify: Notify, cancel: CancelToken) -> Outcome:
-    from ..stacks.kinds import kind_of
     from ..verify import check_tree
 
     began = time.monotonic()
+    tree, kind = project_in(folder, notify)
+    notify("phase", "verify", phase="verify", status="started")
+    report = check_tree(tree, settings=settings, notify=notify, cancel=cancel).report
+    seconds = round(time.monotonic() - began, 1)
+    outcome = Outcome(kind=kind, verdict=report.verdict, directory=folder, seconds=seconds)
+    return outcome.with_report(report)
+
+
+def project_in(folder: Path, notify: Notify) -> tuple[Tree, Kind]:
+    from ..stacks.kinds import kind_of
+
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder. Name the folder that holds the project.")
     tree = read_folder(folder, notify)
@@ -31,11 +42,7 @@ def verify_folder(folder: Path, settings: Settings, notify: Notify, cancel: Canc
             f"{folder} holds no Python file, no index.html and no design/blueprint.json. Name "
             "the folder of a Python project, a static site or a web app that Repowright built."
         )
-    notify("phase", "verify", phase="verify", status="started")
-    report = check_tree(tree, settings=settings, notify=notify, cancel=cancel).report
-    seconds = round(time.monotonic() - began, 1)
-    outcome = Outcome(kind=kind, verdict=report.verdict, directory=folder, seconds=seconds)
-    return outcome.with_report(report)
+    return tree, kind
 
 
 def read_folder(folder: Path, notify: Notify) -> Tree:

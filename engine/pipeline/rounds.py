@@ -5,17 +5,21 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Generic
 
+from ..agents.changing import Asked
 from ..agents.repair import cures
 from ..agents.stuck import Watch, normalised, signature
 from ..agents.tasks import Result
+from ..core.brief import Brief
 from ..core.records import FixPattern
-from ..core.report import Finding
+from ..core.report import Finding, RequirementResult
 from ..core.tree import Tree
 from ..stacks.acceptance import failing_tests, with_expected_failures
 from ..stacks.plan import ACCEPTANCE_PATH
-from ..store import blobs, patterns, projects, runs
-from .assembling import FIRST_NOTE, put_with_frame
-from .attempts import Attempt, Design, attempt
+from ..store import blobs, chains, patterns, projects, runs
+from .assembling import FIRST_NOTE
+from .attempts import Attempt, Design, checked
+from .growing import Growth
+from .landing import Version, held, land, locked_in, own_revisions
 from .work import Work
 
 
@@ -35,41 +39,81 @@ def check_if_edited(work: Work) -> str | None:
 class Rounds(ABC, Generic[Design]):
     work: Work
     best: Attempt[Design]
+    change: Growth | None
+    """None in a build."""
     base: Attempt[Design] = field(init=False)
     """What the next round starts from: the best, or a later one that is no worse."""
     watch: Watch = field(init=False)
     note: str = field(init=False, default=FIRST_NOTE)
     """Of the best one's revision."""
-    checked: int = field(init=False, default=0)
+    tries: int = field(init=False, default=0)
     earlier: list[str] = field(init=False, default_factory=list)
 
     def run(self) -> str:
         """Gives the id of the best revision. Each improvement is stored once it is checked."""
         self.base, self.watch = self.best, Watch([self.best.move], repeats=2)
+        self.note = self.change.note if self.change else FIRST_NOTE
         self._store()
-        self._announce("First attempt", self.best, kept=True)
+        self._announce("The change" if self.change else "First attempt", self.best, kept=True)
         rounds = self.work.run.brief.repair_rounds
         stopped = self._rounds(self.work.settings.repair_rounds if rounds is None else rounds)
         self._mark_failing_tests()
-        if stopped and self.best.findings:
+        if stopped and self._left(self.best):
             self.work.notify("notice", stopped)
             notes = (*self.best.report.notes, stopped)
             self.best = replace(
                 self.best, report=self.best.report.model_copy(update={"notes": notes})
             )
-        return self._store()
+        return self._store() or self._merge_with_edits()
 
     @abstractmethod
     def _rounds(self, rounds: int) -> str:
         """Why it stopped, if it did so with work left."""
 
+    @abstractmethod
+    def _final(self, files: Tree) -> Attempt[Design]:
+        """Of the best one's files, edited, and with whatever has yet to be recorded in them."""
+
     def _frame(self) -> Tree | None:
         """The best one's pristine frame, if agents may have replaced files of it."""
         return None
 
-    def _final(self, tree: Tree) -> Tree:
-        """The best one's files, with whatever has yet to be recorded in them."""
-        return tree
+    @property
+    def _asked(self) -> Asked | None:
+        return self.change.asked if self.change else None
+
+    @property
+    def _whole_brief(self) -> Brief:
+        """For QA, who must judge by what has been asked since, too."""
+        if self.change is None:
+            return self.work.run.brief
+        text = {"description": self.change.asked.text, "requirements": (), "answers": ()}
+        return self.work.run.brief.model_copy(update=text)
+
+    @property
+    def _tests_are_locked(self) -> bool:
+        return ACCEPTANCE_PATH in locked_in(self.work)
+
+    def _were(self, status: str) -> set[tuple[str, str]]:
+        """The requirements that a change found so, and that are therefore not its business."""
+        if not self.change or not self.change.before or self.change.asked.details:
+            return set()
+        return {(n.id, n.text) for n in self.change.before.requirements if n.status == status}
+
+    def _left(self, tried: Attempt[Design]) -> list[Finding]:
+        """What repair has still to put right."""
+        failed = self._were("failed")
+        needs = (need for need in tried.report.requirements if (need.id, need.text) in failed)
+        old = {finding for need in needs for finding in need.findings}
+        return [finding for finding in tried.findings if finding not in old]
+
+    def _weak(self) -> list[RequirementResult]:
+        """The requirements whose tests pass but prove nothing."""
+        old = self._were("unproven")
+        needs = () if self._tests_are_locked else self.base.report.requirements
+        return [
+            n for n in needs if n.status == "unproven" and n.met_by and (n.id, n.text) not in old
+        ]
 
     def _known_cures(self, findings: Iterable[Finding]) -> list[FixPattern]:
         owner = projects.owner_of(self.work.database, self.work.run.project_id)
@@ -95,11 +139,13 @@ class Rounds(ABC, Generic[Design]):
     def _mark_failing_tests(self) -> None:
         best = self.best
         failing = failing_tests(best.report.requirements)
-        if not failing or best.report.verdict == "failed":
+        if not failing or best.report.verdict == "failed" or self._tests_are_locked:
             return
-        text = with_expected_failures(best.tree[ACCEPTANCE_PATH].data.decode(), failing)
-        tree = self._final(Result(changes={ACCEPTANCE_PATH: text}).applied_to(best.tree))
-        self._adopt(attempt(self.work, tree, type(best.plan)), "Failing tests marked as expected")
+        unmarked = best.tree[ACCEPTANCE_PATH].data.decode(errors="replace")
+        text = with_expected_failures(unmarked, failing)
+        if text != unmarked or not self.change:
+            files = Result(changes={ACCEPTANCE_PATH: text}).applied_to(best.tree)
+            self._adopt(self._final(files), "Failing tests marked as expected")
 
     def _weigh(self, candidate: Attempt[Design], note: str) -> None:
         if candidate.merit > self.best.merit:
@@ -115,8 +161,27 @@ class Rounds(ABC, Generic[Design]):
         self._store()
         self._announce(note, candidate, kept=True)
 
-    def _store(self) -> str:
-        tree, frame = put_with_frame(self.work, self.best.tree, self._frame())
+    def _version(self) -> Version:
+        tree = self.best.tree
+        if self.change:
+            return self.change.version_of(tree)
+        frame = self._frame() or {p: file for p, file in tree.items() if file.origin == "frame"}
+        return Version(tree, frame)
+
+    def _store(self) -> str | None:
+        """None if it would bury what the user has edited or locked while the run went."""
+        work, version = self.work, self._version()
+        tree, frame = (blobs.put_tree(work.database, t) for t in (version.tree, version.frame))
+        own, edited = own_revisions(work)
+        if own and (tree, self.note) not in {(made.tree, made.note) for made in own}:
+            locked = locked_in(work)
+            if edited or (locked and held(version.tree, work.tree(own[-1].id), locked)[1]):
+                return None
+            values = {"tree": tree, "frame": frame, "note": self.note}
+            if not chains.extend(
+                work.database, work.run, own[-1], clashes=version.clashes, **values
+            ):
+                return None
         return runs.advance(
             self.work.database,
             self.work.run,
@@ -127,11 +192,28 @@ class Rounds(ABC, Generic[Design]):
             shots=self.best.shots,
         )
 
+    def _merge_with_edits(self) -> str:
+        """The merged files are new to the checks, so they get a report of their own."""
+        work, last = self.work, own_revisions(self.work)[0][-1]
+        land(work, last, self._version(), f"{self.note}, merged with your edits")
+        made = [r for r in chains.of(work.database, last.project_id) if r.run_id == work.run.id][-1]
+        merged = checked(work, work.tree(made.id), self.best.plan)
+        self._announce("With your edits", merged, kept=True)
+        return runs.advance(
+            work.database,
+            work.run,
+            tree=made.tree,
+            frame=made.frame,
+            note=made.note,
+            report=merged.report,
+            shots=merged.shots,
+        )
+
     def _announce(self, note: str, tried: Attempt[Design], *, kept: bool) -> None:
         needs, verdict = tried.report.requirements, tried.report.verdict
         proven = sum(need.status == "proven" for need in needs)
         name = note.partition(":")[0]
         text = f"{name}: {verdict}, with {proven} of {len(needs)} requirements proven"
         text += "." if kept else ". That is worse, so it is undone."
-        self.work.notify("round", text, number=self.checked, verdict=verdict, kept=kept)
-        self.checked += 1
+        self.work.notify("round", text, number=self.tries, verdict=verdict, kept=kept)
+        self.tries += 1

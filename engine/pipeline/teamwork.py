@@ -1,6 +1,5 @@
 """A web app's team at work: it builds, mends its findings, and drops what will not work."""
 
-import json
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -11,23 +10,25 @@ from ..agents.team import qa
 from ..agents.team.routing import Routed, route, to_blame
 from ..agents.team.working import Team
 from ..core.report import Finding
-from ..core.tree import File, Tree, digest
-from ..stacks.plan import ACCEPTANCE_PATH
+from ..core.tree import Tree
+from ..stacks.plan import ACCEPTANCE_PATH, BLUEPRINT_PATH
 from ..stacks.webapp.blueprint import Blueprint
 from ..stacks.webapp.checks import DEMO_PATH
+from ..stacks.webapp.evolving import blueprint_of
 from ..stacks.webapp.features import Feature, features_of, without
 from ..stacks.webapp.frame import render
 from ..stacks.webapp.integrating import integrate
 from ..stacks.webapp.names import name_app
-from ..stacks.webapp.source import npm_imports
 from ..store import blobs
 from ..verify.machine import open_machine
-from ..verify.webapp.locking import lock_frontend
+from .assembling import UNWRITTEN_FEATURE, with_npm_packages
+from .attaching import with_attachments
 from .attempts import Attempt, attempt
+from .growing import Growth
+from .landing import locked_in, with_locked
 from .rounds import Rounds
 from .work import Work
 
-_UNWRITTEN = "no model wrote its code"
 _BROKEN = "its code could not be made to pass the checks"
 
 
@@ -41,26 +42,17 @@ def first_tree(work: Work, blueprint: Blueprint) -> tuple[Tree, Blueprint]:
     return _assemble(work, blueprint, written)
 
 
-def check_and_repair(work: Work, tree: Tree) -> str:
+def check_and_repair(work: Work, tree: Tree, change: Growth | None = None) -> str:
     """Gives the id of the best revision."""
     first = attempt(work, tree, Blueprint)
     with work.crew() as crew:
-        return _Mending(work, first, crew).run()
+        return _Mending(work, first, change, crew).run()
 
 
 def _assemble(work: Work, blueprint: Blueprint, files: Tree) -> tuple[Tree, Blueprint]:
-    tree, blueprint = integrate(blueprint, files, _UNWRITTEN)
-    if packages := npm_imports({p: file for p, file in tree.items() if file.origin == "agent"}):
-        # Kept for the run, so that a release in the meantime changes no revision.
-        key = f"npm:{digest(ascii(sorted(packages)).encode())}"
-        if (kept := work.ledger.recall(key)) is None:
-            work.notify("activity", f"Adding {', '.join(packages)}")
-            texts = lock_frontend(tree, packages, settings=work.settings, cancel=work.cancel)
-            kept = json.dumps(texts)
-            if texts:
-                work.ledger.keep(key, kept)
-        tree |= {p: File(text.encode(), origin="agent") for p, text in json.loads(kept).items()}
-    return tree, blueprint
+    tree, blueprint = integrate(blueprint, files, UNWRITTEN_FEATURE)
+    whole = with_attachments(work, "webapp", with_npm_packages(work, tree))
+    return with_locked(work, whole), blueprint
 
 
 @dataclass
@@ -73,19 +65,19 @@ class _Mending(Rounds[Blueprint]):
     def _frame(self) -> Tree:
         return render(self.best.plan)
 
-    def _final(self, tree: Tree) -> Tree:
+    def _final(self, files: Tree) -> Attempt[Blueprint]:
         # The base is the best one, but for the rulings that changed no file.
-        return _assemble(self.work, self.base.plan, tree)[0]
+        return self._try(self.base.plan, files)
 
     def _rounds(self, rounds: int) -> str:
         able = not self.crew.model.profile.grammar
         stopped = f"Repair stopped at its limit of rounds, which is {rounds}."
         for number in range(1, rounds + 1 if able else 0):
             seen = self._look()
-            if not self.base.findings and not seen:
+            if not self._left(self.base) and not seen:
                 if not self._strengthen():
                     return ""
-            elif (why := self._repair(number, seen)) and self.base.findings:
+            elif (why := self._repair(number, seen)) and self._left(self.base):
                 stopped = f"Repair is stuck, and stopped in round {number}: {why}."
                 break
         self._take_out(rounds + 1 if able and rounds else 0)
@@ -93,10 +85,16 @@ class _Mending(Rounds[Blueprint]):
 
     @property
     def _team(self) -> Team:
-        return Team(self.work.run.brief, name_app(self.base.plan), self.crew)
+        app, locked = name_app(self.base.plan), locked_in(self.work)
+        return Team(self.work.run.brief, app, self.crew, locked=locked, asked=self._asked)
 
     def _try(self, blueprint: Blueprint, files: Tree) -> Attempt[Blueprint]:
-        return attempt(self.work, _assemble(self.work, blueprint, files)[0], Blueprint)
+        """`files` are the base's, edited."""
+        if self.change:
+            tree = self.change.regrow(self.base.tree, blueprint, files)
+        else:
+            tree = _assemble(self.work, blueprint, files)[0]
+        return attempt(self.work, tree, Blueprint)
 
     def _look(self) -> list[Finding]:
         """Once, as soon as there are screenshots."""
@@ -105,8 +103,12 @@ class _Mending(Rounds[Blueprint]):
             return []
         self.looked = True
         pages = [p for p in self._team.app.pages if p.page.custom and p.page.title in shots]
+        if self.change:
+            pages = [
+                p for p in pages if self.base.tree.get(p.file) != self.change.start.get(p.file)
+            ]
         pictures = [(p, blobs.get(self.work.database, shots[p.page.title])) for p in pages]
-        seen = qa.look(self.work.run.brief.text, pictures, self.crew)
+        seen = qa.look(self._whole_brief.text, pictures, self.crew)
         for finding in seen:
             text = f"qa → frontend: {finding}"
             self.work.notify("message", text, sender="qa", to="frontend", sort="tell")
@@ -161,7 +163,9 @@ class _Mending(Rounds[Blueprint]):
             (d, without_code(next((f.message for f in base.findings if d.test in f.message), "")))
             for d in disputes
         ]
-        ruling = qa.rule_on(self.work.run.brief.text, self._team.app, base.tree, cases, self.crew)
+        ruling = Result(changes={}, summary="The tests are locked.")
+        if not self._tests_are_locked:
+            ruling = qa.rule_on(self._whole_brief.text, self._team.app, base.tree, cases, self.crew)
         before = base.tree[ACCEPTANCE_PATH].data.decode(errors="replace")
         after = ruling.changes.get(ACCEPTANCE_PATH) or before
         said = []
@@ -178,13 +182,12 @@ class _Mending(Rounds[Blueprint]):
 
     def _strengthen(self) -> bool:
         """Once, QA may add tests for requirements whose own pass but prove nothing."""
-        base = self.base
-        weak = [n for n in base.report.requirements if n.status == "unproven" and n.met_by]
-        by_qa = ACCEPTANCE_PATH in base.tree and base.tree[ACCEPTANCE_PATH].origin == "agent"
+        base, weak = self.base, self._weak()
+        by_qa = ACCEPTANCE_PATH in base.tree and base.tree[ACCEPTANCE_PATH].origin != "frame"
         if self.strengthened or not weak or not by_qa or base.report.verdict != "runs":
             return False
         self.strengthened = True
-        result = qa.strengthen(self.work.run.brief.text, self._team.app, base.tree, weak, self.crew)
+        result = qa.strengthen(self._whole_brief.text, self._team.app, base.tree, weak, self.crew)
         if not result.changes:
             return False
         candidate = self._try(base.plan, result.applied_to(base.tree))
@@ -200,20 +203,38 @@ class _Mending(Rounds[Blueprint]):
         while self.base.report.verdict == "failed":
             base, app = self.base, name_app(self.base.plan)
             files = dict(base.tree)
-            if any(finding.path == DEMO_PATH for finding in base.findings):
-                files = {p: f for p, f in files.items() if p != DEMO_PATH or f.origin == "frame"}
-            blamed = to_blame(base.report, app, base.tree)
-            if not blamed and len(files) == len(base.tree):
+            if any(finding.path == DEMO_PATH for finding in base.findings) and self._wrote_demo():
+                files[DEMO_PATH] = self._version().frame[DEMO_PATH]
+            blamed = self._removable(to_blame(base.report, app, base.tree))
+            if not blamed and files == base.tree:
                 # With no file named, the only way to tell is to try the frame alone.
-                self._try_without(features_of(app), files, only_if_better=True)
+                self._try_without(self._removable(features_of(app)), files, only_if_better=True)
                 return
             self._try_without(blamed, files, only_if_better=False)
+            if self.base.tree == base.tree:
+                return
             if number and self.base.report.verdict == "failed":
                 # A page may only have to lose the button of an action that has gone.
                 gone = ", ".join(feature.part for feature in blamed)
                 self.earlier.append(f"These are gone for good: {gone}. Remove what uses them.")
                 self._repair(number)
                 number = 0
+
+    def _wrote_demo(self) -> bool:
+        demo = self.base.tree.get(DEMO_PATH)
+        return bool(demo and demo.origin == "agent") and DEMO_PATH not in locked_in(self.work)
+
+    def _removable(self, features: Collection[Feature]) -> list[Feature]:
+        """A change may lose only what it has added itself."""
+        kept = set[str]()
+        if self.change and BLUEPRINT_PATH in self.change.start:
+            old = blueprint_of(self.change.start)
+            kept = {feature.part for feature in features_of(name_app(old))}
+            # A page that has no blocks to fall back on would go altogether.
+            bare = {page.id for page in self.base.plan.pages if not page.blocks}
+            kept |= {f"page:{page.id}" for page in old.pages if page.id in bare}
+        locked = locked_in(self.work)
+        return [f for f in features if f.part not in kept and f.file not in locked]
 
     def _try_without(
         self, features: Collection[Feature], files: Tree, *, only_if_better: bool

@@ -1,7 +1,7 @@
 """Whole jobs from start to end, for doors that wait. Ctrl-C cancels them."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from itertools import count
@@ -15,10 +15,15 @@ from ..core.events import Event, EventKind, Notify
 from ..core.outcome import Outcome
 from ..core.settings import full_path, load_settings
 from ..pipeline.folders import verify_folder
+from . import changing_folders
 from .facade import Runs, open_runs
+from .library import MAX_ZIP_BYTES
 from .request import Request
 
 OnEvent = Callable[[Event], object]
+MayDrop = Callable[[Sequence[str]], bool | None]
+"""Is told what data a change would drop. None is no answer."""
+_ALLOW = "To allow it, repeat the command with --allow-data-loss."
 
 
 class Interrupted(KeyboardInterrupt):
@@ -61,6 +66,69 @@ def verify(folder: Path, on_event: OnEvent, cancel: CancelToken | None = None) -
             return Outcome(state="cancelled", verdict=None, directory=full_path(folder))
 
     return _interruptibly(job, cancel or CancelToken())
+
+
+def change(
+    folder: Path,
+    text: str,
+    request: Request,
+    may_drop: MayDrop,
+    on_event: OnEvent,
+    cancel: CancelToken | None = None,
+) -> Outcome:
+    """Update the project in `folder`. The same call goes on with one that did not finish."""
+    folder, cursor = full_path(folder).resolve(), 0
+
+    def once(event: Event) -> None:
+        nonlocal cursor
+        if event.number > cursor:
+            cursor = event.number
+            on_event(event)
+
+    def job(cancel: CancelToken) -> Outcome:
+        with open_runs() as runs:
+            access = runs.changes.access
+            run = changing_folders.begin(access, folder, text, request, _direct(on_event))
+            if not run.question:
+                runs.resume(run.id, request)
+            while question := (run := runs.wait(run.id, once, cancel)).question:
+                losses = question.data["losses"]
+                answer = may_drop(list(map(str, losses)) if isinstance(losses, list) else [])
+                if answer is None or cancel.cancelled:
+                    # Left asking, it would hold up the project and keep its key.
+                    runs.cancel(run.id)
+                    outcome = changing_folders.hand_back(access, runs.run(run.id), folder)
+                    error = f"{question.text} Nothing was changed. {_ALLOW}"
+                    return outcome.model_copy(update={"error": error})
+                runs.answer(run.id, answer)
+            return changing_folders.hand_back(access, run, folder)
+
+    return _interruptibly(job, cancel or CancelToken())
+
+
+def undo(folder: Path) -> Outcome:
+    def job(_: CancelToken) -> Outcome:
+        with open_runs() as runs:
+            return changing_folders.undo(runs.changes.access, full_path(folder).resolve())
+
+    return _interruptibly(job, CancelToken())
+
+
+def import_zip(file: Path, name: str | None, on_event: OnEvent) -> Outcome:
+    """A new project of the ZIP's files, checked. Nothing is written outside the store."""
+    try:
+        with full_path(file).open("rb") as opened:
+            data = opened.read(MAX_ZIP_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read {file}: {error.strerror}. Check the path.") from None
+
+    def job(cancel: CancelToken) -> Outcome:
+        with open_runs() as runs:
+            run = runs.wait(runs.library.import_zip(file.name, data, name).id, on_event, cancel)
+            project = runs.view(run.id).project
+            return changing_folders.outcome_of(project, run).with_report(run.report)
+
+    return _interruptibly(job, CancelToken())
 
 
 def _see_through(
