@@ -46,7 +46,7 @@ class _Edit(NamedTuple):
 
 
 def merge_text(base: str, mine: str, theirs: str) -> tuple[str, bool]:
-    """The text with both sides' edits, and whether any of theirs had to be left out.
+    """The text with both sides' edits, and whether any of them clashed.
 
     Line endings and a BOM are no edits. The result has those of `mine`.
     """
@@ -71,7 +71,12 @@ def merge_text(base: str, mine: str, theirs: str) -> tuple[str, bool]:
         elif other := next((edit for edit in group if not edit.is_mine), None):
             offset = other.first - other.start
             wanted = new[start + offset : end + offset + grown[1]]
-            conflicted |= wanted != ours[start + shift : end + shift + grown[0]]
+            held = ours[start + shift : end + shift + grown[0]]
+            conflicted |= wanted != held
+            if start == end and wanted != held and not any(map(str.strip, {*wanted} & {*held})):
+                # Both only added, so both can stay. Their order is a guess, which is reported.
+                lines += own[done : (done := end + shift + grown[0])]
+                lines += (line + ending for line in wanted)
         shift += grown[0]
     lines += own[done:]
     text = "".join(line if line.endswith("\n") else line + ending for line in lines)

@@ -22,6 +22,17 @@ def carried_demo(data: bytes, before: NamedApp, after: NamedApp) -> bytes:
     """The same bytes if the rows need no change, or if they are not rows at all."""
     if _shape(before) == _shape(after) or (document := _read(data)) is None:
         return data
+    try:
+        tables = _carried(document, before, after)
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
+        # A value that was typed by hand is not of its field's kind. The checks will name it.
+        return data
+    if tables == document:
+        return data
+    return f"{json.dumps(tables, indent=2, ensure_ascii=False)}\n".encode(errors="replace")
+
+
+def _carried(document: Document, before: NamedApp, after: NamedApp) -> Document:
     users = _users(document.get("users", []), before, after)
     known = {
         entity.entity.id: list(_rows(document, before, after, entity))
@@ -44,13 +55,10 @@ def carried_demo(data: bytes, before: NamedApp, after: NamedApp) -> bytes:
     tables: Document = dict(tables_of(after, users, begins, lambda row, why: None))
     for id_, rows in known.items():
         extras = {number: extra for number, _, extra in rows}
-        name = after.entity(id_).plural
-        tables[name] = [row | (extras[row["id"]] | row) for row in tables[name]]
+        for row in tables[after.entity(id_).plural]:
+            row |= {key: value for key, value in extras[row["id"]].items() if key not in row}
     ours = {"users", *(entity.plural for entity in before.entities)}
-    tables |= {name: rows for name, rows in document.items() if name not in (*ours, *tables)}
-    if tables == document:
-        return data
-    return f"{json.dumps(tables, indent=2, ensure_ascii=False)}\n".encode(errors="replace")
+    return tables | {name: rows for name, rows in document.items() if name not in (*ours, *tables)}
 
 
 def _shape(app: NamedApp) -> object:

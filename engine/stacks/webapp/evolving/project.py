@@ -13,7 +13,7 @@ from ..demo.written import completed
 from ..features import features_of, files_of, without
 from ..frame import render
 from ..integrating import only_for
-from ..names import FEATURES_FOLDER, SCREENS_FOLDER, NamedApp, NamedEntity, name_app
+from ..names import FEATURES_FOLDER, SCREENS_FOLDER, NamedApp, NamedEntity, name_app, pascal
 from ..source import tidy
 from .demo import carried_demo
 from .migration import migrations_in, next_migration
@@ -161,7 +161,8 @@ def _files(entity: NamedEntity) -> Iterator[str]:
     yield f"app/backend/server/routers/{entity.plural}.py"
     yield f"app/backend/tests/api/test_{entity.plural}.py"
     parts = ("Table", "List", "ListPage", "DetailPage", "Form", "Actions")
-    for name in ("api.ts", "routes.tsx", *(f"{entity.cls}{part}.tsx" for part in parts)):
+    components = (f"{pascal(entity.plural)}Page", *(entity.cls + part for part in parts))
+    for name in ("api.ts", "routes.tsx", *(f"{component}.tsx" for component in components)):
         yield f"app/frontend/src/features/{entity.slug}/{name}"
 
 
