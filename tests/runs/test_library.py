@@ -323,13 +323,13 @@ def test_an_exported_python_project_is_the_same_again_and_edits_stay_the_users(r
 
 
 @pytest.mark.full
-def test_a_project_is_deleted_while_its_model_is_answering(runs, caplog):
-    with StandIn(Say("{}", delay=30)) as server:
+def test_a_project_is_deleted_while_its_model_is_answering(tmp_path, caplog):
+    settings = Settings(home=tmp_path / "home", sandbox="none")
+    with StandIn(Say("{}", delay=30)) as server, closing(Runs(settings)) as runs:
         choice = ModelChoice(provider="compatible", model=MODEL, base_url=server.base_url())
         run = runs.start(Request("A reading list", kind="webapp", choice=choice))
         assert server.asked.wait(60)
         runs.library.delete(run.project_id)
-        runs.close()
     assert [record for record in caplog.records if record.levelname == "ERROR"] == []
     assert runs.history(9) == []
 

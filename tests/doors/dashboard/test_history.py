@@ -27,7 +27,7 @@ def served(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
         with dashboard(REPOWRIGHT_HOME=str(folder / "home"), **NO_SANDBOX) as url:
-            settings = Settings(home=folder / "home", sandbox="none", workers=0)
+            settings = Settings(home=folder / "home")
             with closing(Runs(settings)) as runs:
                 yield url, runs
             patch.chdir(folder)
@@ -56,7 +56,7 @@ def settled(runs, name):
 def test_a_zip_is_imported_and_its_history_read_restored_and_exported(page, served):
     url, runs = served
     page.goto(f"{url}/project?run=from-before-the-storage-was-cleared")
-    page.get_by_role("link", name=re.compile("Import")).click()
+    page.get_by_role("link", name=re.compile("ZIP")).click()
     upload(page, zipped({**SITE, "../**out**.txt": b""}))
     expect(page.get_by_text("../**out**.txt leads out of the project")).to_be_visible()
     page.goto(f"{url}/history?import=1")
@@ -91,7 +91,9 @@ def test_a_zip_is_imported_and_its_history_read_restored_and_exported(page, serv
 
 def test_projects_are_renamed_duplicated_searched_and_deleted(page, served):
     url, runs = served
-    runs.library.import_zip("bakery.zip", zipped(SITE))
+    page.goto(f"{url}/history?import=1")
+    upload(page, zipped(SITE, "bakery/"))
+    page.wait_for_url(re.compile(r"/project\?run="))
     view = settled(runs, "bakery")
     page.goto(f"{url}/project?run={view.run.id}&tab=History")
     button(page, "More").click()
