@@ -1,13 +1,21 @@
 """The installed command, in processes of its own."""
 
 import json
+import os
+import pty
 import signal
+import subprocess
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
 
+from engine.deliver.archive import pack
 from engine.runs import open_runs
+from tests.apps import tree_of
+from tests.changes import PAGE, Script, cafe, write_out
 from tests.driving import (
+    COMMAND,
     DESIGN,
     JOB_BOARD,
     all_ended,
@@ -18,15 +26,19 @@ from tests.driving import (
     until,
 )
 from tests.standins import MODEL, Fail, Say, StandIn
+from tests.tally import edit
 
 CONTRACT = {"run", "state", "kind", "verdict", "error", "directory", "zip", "seconds"}
 CONTRACT |= {"commands", "checks", "requirements", "usage"}
 NO_SANDBOX = {"REPOWRIGHT_SANDBOX": "none"}
 
 
+def model_at(server):
+    return ("--provider", "compatible", "--model", MODEL, "--base-url", server.base_url())
+
+
 def build_with(server):
-    model = ("--provider", "compatible", "--model", MODEL, "--base-url", server.base_url())
-    return ("build", "a reading list", "--name", "shelf", "--kind", "webapp", *model)
+    return ("build", "a reading list", "--name", "shelf", "--kind", "webapp", *model_at(server))
 
 
 def journal_of(name):
@@ -50,6 +62,14 @@ def sandbox_processes(process):
         (["build"], "description is empty"),
         (["build", "x", "--description", "y"], "given twice"),
         (["verify", "."], "no Python file"),
+        pytest.param(["change", ".", "x"], "no Python file", marks=pytest.mark.full),
+        pytest.param(["change", ".", " "], "request is empty", marks=pytest.mark.full),
+        pytest.param(["import", "missing.zip"], "Cannot read", marks=pytest.mark.full),
+        pytest.param(
+            ["build", "--blueprint", JOB_BOARD, "--attach", "no.png"],
+            "no.png",
+            marks=pytest.mark.full,
+        ),
         (["build", "x", "--colour"], "--colour"),
         (["build", "x", "--provider", "openai"], "OPENAI_API_KEY"),
         (["build", "--resume", "--name", "nothing"], "no project named"),
@@ -163,3 +183,50 @@ def test_verify_finds_an_edit_that_breaks_the_app_and_leaves_the_folder_as_it_wa
     assert (status, result["verdict"]) == (1, "failed")
     assert "app/frontend/src/main.tsx" in found
     assert sorted(Path("generated").rglob("*")) == before
+
+
+@pytest.mark.full
+def test_change_updates_a_strangers_site_and_undo_takes_it_back():
+    write_out(cafe(), Path("cafe"))
+    script = Script(writer=edit("index.html", "<p>Open daily.</p>", "<p>Shut on Sundays.</p>"))
+    with StandIn(script) as server:
+        command = ("change", "cafe", "We shut on Sundays", *model_at(server))
+        status, result = as_json(*command, "--instructions", "Write British English.")
+        assert (status, result["verdict"], result["kind"]) == (0, "runs", "site"), result
+        assert (result["changed"], result["conflicts"]) == (["index.html"], [])
+        assert set(result) >= CONTRACT
+        assert "Write British English." in script.prompts["writer"][0]
+        assert "Shut on Sundays." in Path("cafe/index.html").read_text()
+        idle = repowright(*command)
+    assert (idle.returncode, "Nothing was changed." in idle.stdout) == (0, True), idle.stdout
+    assert "Undid: We shut on Sundays" in repowright("undo", "cafe").stdout
+    assert Path("cafe/index.html").read_text() == PAGE
+
+
+@pytest.mark.full
+def test_a_terminal_is_asked_before_data_is_dropped():
+    write_out(tree_of("shop"), Path("shop"))
+    design = {"entities": {"enquiry": {"fields": {"email": None}}}}
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, b"y\n")
+    with StandIn(Script(design={"summary": "No emails.", "design": design})) as server:
+        done = subprocess.run(
+            [COMMAND, "change", "shop", "Drop the email", *model_at(server)],
+            stdin=terminal,
+            env=os.environ | NO_SANDBOX,
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+    os.close(keyboard)
+    os.close(terminal)
+    assert (done.returncode, "Go on? [y/N]" in done.stderr) == (3, True), done.stderr
+    assert "/versions/0002" in done.stdout
+
+
+@pytest.mark.full
+def test_import_makes_a_project_of_a_zip():
+    Path("site.zip").write_bytes(pack(cafe(), "wrapped", datetime.now(UTC)))
+    status, result = as_json("import", "site.zip", "--name", "cafe", **NO_SANDBOX)
+    assert (status, result["name"], result["kind"]) == (3, "cafe", "site")
+    assert "changed" not in result
