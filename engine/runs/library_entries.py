@@ -7,6 +7,7 @@ from ..core.frozen import Frozen
 from ..core.models import Usage
 from ..core.records import Revision, Run
 from ..core.report import Verdict
+from ..pipeline.past import told_by
 from ..store import chains, runs
 from ..store.database import Database
 
@@ -19,6 +20,10 @@ class Entry(Frozen):
     """The job that made it. `hand` is an edit or a restore."""
     request: str
     """The user's words that led to it. Empty if none did."""
+    summary: str
+    """What a change says that it did."""
+    steps: tuple[str, ...]
+    """How its design differs, in plain sentences."""
     verdict: Verdict | None
     """Of the newest check of these very files."""
     usage: Usage | None
@@ -41,10 +46,16 @@ def entries(database: Database, project_id: str, limit: int | None, offset: int)
     for place, revision in enumerate(found[:limit], 1):
         run = _maker(revision, own)
         last = run if run and run.revision_id == revision.id else None
+        before = found[place] if place < len(found) else None
+        # The run's later revisions are repairs.
+        is_first = before is not None and before.run_id != revision.run_id
+        told = told_by(database, run.id) if run and run.job == "change" and is_first else None
         listed.append(
             Entry(
                 revision=revision,
-                before_id=found[place].id if place < len(found) else None,
+                before_id=before.id if before else None,
+                summary=told.summary if told else "",
+                steps=told.steps if told else (),
                 source=run.job if run and run.job != "check" else "hand",
                 request=_request(run),
                 verdict=verdicts.get(revision.tree, revision.verdict),

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from html import escape
 
 import streamlit as st
 
@@ -16,6 +17,18 @@ _MARKS = {
     "removed": (":material/remove:", ":red[removed]"),
     "changed": (":material/edit:", ":gray[changed]"),
 }
+# Tints behind the theme's own text colour, which reads well in light and dark alike.
+_LINES = {
+    "+": "background: rgb(34 197 94 / 18%)",
+    "-": "background: rgb(239 68 68 / 16%)",
+    "@": "background: rgb(128 128 150 / 14%); opacity: 0.75",
+    " ": "",
+}
+_BOX = (
+    "max-height: 28rem; overflow: auto; margin-bottom: 0.6rem; white-space: pre-wrap; "
+    "overflow-wrap: anywhere; font: 0.82rem/1.55 'Source Code Pro', monospace; "
+    "border: 1px solid rgb(128 128 150 / 30%); border-radius: 0.5rem"
+)
 
 
 def show_diff(runs: Runs, before_id: str | None, after_id: str, key: str = "diff") -> None:
@@ -25,7 +38,7 @@ def show_diff(runs: Runs, before_id: str | None, after_id: str, key: str = "diff
         st.caption("No file differs.")
         return
     key = f"{key}-{before_id}-{after_id}"
-    counts = Counter(file.how for file in touched)
+    counts = Counter[str](file.how for file in touched)
     words = ", ".join(f"{counts[how]:,} {how}" for how in _MARKS if counts[how])
     st.caption(f"{'Files' if len(touched) > 1 else 'File'}: {words}")
     written = [file for file in touched if not file.generated]
@@ -60,7 +73,7 @@ def _show_files(
                 on_change="rerun",
             )
             if fold.open:
-                with fold:
+                with fold, st.container(gap="xsmall"):
                     _show_file(runs, before_id, after_id, file.path)
     if len(files) > most:
         st.button(
@@ -76,7 +89,12 @@ def _show_file(runs: Runs, before_id: str | None, after_id: str, path: str) -> N
     diff = runs.library.diff(before_id, after_id, path)
     if diff.text:
         st.caption(f"Lines: :green[{diff.added:,} added], :red[{diff.removed:,} removed]")
-        is_long = diff.text.count("\n") > 20
-        st.code(diff.text, language="diff", wrap_lines=True, height=440 if is_long else "content")
+        lines = "".join(
+            f'<div style="padding: 0 0.6rem; {_LINES[line[0]]}">{escape(line)}</div>'
+            for line in diff.text.split("\n")
+        )
+        st.html(
+            f'<div role="region" aria-label="Changes" tabindex="0" style="{_BOX}">{lines}</div>'
+        )
     for note in diff.notes:
         st.caption(plain(note))

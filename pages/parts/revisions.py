@@ -43,7 +43,7 @@ def show(runs: Runs, view: ProjectView) -> None:
     page = st.session_state.get(key, 1)
     st.caption("Every version is kept. Going back to one adds a new revision, so nothing is lost.")
     for entry in runs.library.revisions(view.project.id, _PAGE_SIZE, (page - 1) * _PAGE_SIZE):
-        with st.container(border=True, key=f"revision-{entry.revision.number}"):
+        with st.container(border=True, gap="xsmall", key=f"revision-{entry.revision.number}"):
             _show_entry(runs, view, entry, newest=entry.revision.id == view.revision.id)
     if view.revision.number > _PAGE_SIZE:
         st.pagination(-(-view.revision.number // _PAGE_SIZE), key=key)
@@ -80,6 +80,8 @@ def _show_entry(runs: Runs, view: ProjectView, entry: Entry, *, newest: bool) ->
         _restore(runs, entry)
     said = entry.request or revision.note
     st.text(shortened(said, _SHORT_REQUEST))
+    if entry.summary:
+        st.markdown(f":gray[:material/subdirectory_arrow_right: {plain(entry.summary)}]")
     st.caption(plain(" · ".join(_facts(entry))))
     if entry.source == "import" and entry.run_id:
         for notice in runs.library.notices(entry.run_id):
@@ -94,12 +96,14 @@ def _show_entry(runs: Runs, view: ProjectView, entry: Entry, *, newest: bool) ->
         with changes:
             if len(said) > _SHORT_REQUEST:
                 st.text(said)
+            if entry.steps:
+                st.markdown("\n".join(f"- {plain(step)}" for step in entry.steps))
             show_diff(runs, entry.before_id, revision.id, key="history")
 
 
 def _facts(entry: Entry) -> list[str]:
     facts = [local_time(entry.revision.created_at)]
-    if entry.request and entry.request[:40] not in entry.revision.note:
+    if entry.request and shortened(entry.request, 40).rstrip("…") not in entry.revision.note:
         facts.append(shortened(entry.revision.note, 120))
     if entry.usage is not None:
         facts += [duration(entry.seconds)] if entry.seconds and entry.seconds >= 1 else []

@@ -19,6 +19,7 @@ from engine.core.report import Check, Commands, Report
 from engine.core.settings import Settings
 from engine.core.tree import File
 from engine.deliver.archive import unpack
+from engine.pipeline.past import Told, tell
 from engine.pipeline.past import open_conflicts as standing
 from engine.runs import Request, Runs
 from engine.runs.library import Library
@@ -112,6 +113,8 @@ def test_each_revision_has_its_request_verdict_cost_and_diff(runs, past):
         (REQUEST, "failed", PAID, first.id),
         ("A greeting", "runs", PAID, None),
     ]
+    tell(runs._database, second.run_id, Told(summary="It says two."))
+    assert [e.summary for e in runs.library.revisions(project.id)] == ["It says two.", ""]
     assert [e.before_id for e in runs.library.revisions(project.id, 1)] == [first.id]
     assert [e.revision for e in runs.library.revisions(project.id, 1, 1)] == [first]
     assert [(file.path, file.how) for file in runs.library.touched(first.id, second.id)] == [
