@@ -7,7 +7,7 @@ import streamlit as st
 from pydantic import SecretStr
 
 from engine.core.errors import InputError, RepowrightError
-from engine.core.models import MAX_CAP, Caps, ModelChoice, ProviderInfo
+from engine.core.models import MAX_CAP, Caps, ModelChoice, Provider, ProviderInfo
 from engine.runs import Request, Runs, describe_providers, resolve_choice
 from pages.parts.text import plain
 
@@ -30,7 +30,7 @@ def model_settings(runs: Runs) -> Request:
     before = current_request(runs)
     chosen = st.selectbox(
         "Provider",
-        providers,
+        list(providers),
         index=list(providers).index(before.choice.provider or _default_provider()),
         format_func=lambda provider: providers[provider].label,
         help="The company or server whose AI model designs and writes your projects.",
@@ -43,7 +43,9 @@ def model_settings(runs: Runs) -> Request:
     kept = before.choice if before.choice.provider == chosen else ModelChoice()
     st.session_state.setdefault(f"model-{chosen}", kept.model or "")
     st.session_state.setdefault(f"url-{chosen}", kept.base_url or "")
-    key = _key(provider, "new", _touch)
+    # A typed address does not get the environment's key, so the field must not promise it.
+    offered = provider.key_is_set and not st.session_state[f"url-{chosen}"]
+    key = _key(provider.model_copy(update={"key_is_set": offered}), "new", _touch)
     base_url = "" if chosen == "builtin" else _base_url(provider)
     choice = ModelChoice(provider=chosen, model=_model(provider) or None, base_url=base_url or None)
     request = Request(choice=choice, key=key)
@@ -78,7 +80,7 @@ def _touch() -> None:
     st.session_state[_TOUCHED] = True
 
 
-def _default_provider() -> str:
+def _default_provider() -> Provider:
     try:
         return resolve_choice(ModelChoice(), None).provider or "builtin"
     except InputError:

@@ -39,7 +39,7 @@ def _use_example(runs: Runs, text: str) -> None:
 
 def _other_ways(runs: Runs) -> None:
     if instructions := runs.preferences.instructions():
-        st.page_link(
+        st.container(horizontal_alignment="center").page_link(
             links.SETTINGS,
             label=f"Your standing instructions apply: {plain(shortened(instructions, 60))}",
             icon=":material/push_pin:",

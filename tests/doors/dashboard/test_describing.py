@@ -1,14 +1,21 @@
 """The first page and the settings, in real Chromium."""
 
 import re
+from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect
 
+from engine.core.brief import Attachment
+from engine.core.cancel import CancelToken
+from engine.core.tree import File
 from engine.runs import open_runs
+from engine.sandbox import open_sandbox, sandbox_problem
+from engine.stacks.webapp.blueprint import Blueprint
+from engine.stacks.webapp.frame import render
 from tests.attached import image, pdf
 from tests.doors.dashboard.driving import NO_SANDBOX, choose, dashboard, download
-from tests.driving import DESIGN, until
+from tests.driving import DESIGN, JOB_BOARD, until
 from tests.standins import MODEL, Fail, StandIn
 
 pytestmark = pytest.mark.full
@@ -101,3 +108,33 @@ def test_from_the_settings_to_an_app_with_attachments(page):
         with open_runs() as runs:
             brief = runs.run(page.url.partition("run=")[2].partition("&")[0]).brief
         assert (brief.clarify, brief.review, brief.attachments) == (True, True, ())
+
+
+def test_a_built_app_shows_its_logo_and_serves_its_pictures(page, settings):
+    if problem := sandbox_problem(settings):
+        pytest.skip(problem)
+    # Too large for the bundler to inline.
+    logo = image((300, 120), compress_level=0)
+    tree = dict(render(Blueprint.model_validate_json(JOB_BOARD.read_bytes())))
+    for use in ("logo", "picture"):
+        tree[Attachment(name="a.png", use=use, blob="", shown="").path_in("webapp")] = File(logo)
+    with open_sandbox(settings, CancelToken()) as box:
+        box.put(tree)
+        install = "npm ci --ignore-scripts --no-audit --no-fund"
+        for command in (install, "npm run typecheck && npm run build"):
+            done = box.run(f"cd app/frontend && {command}", timeout=400, network=command == install)
+            assert done.exit_code == 0, done.output
+        built = box.get("app/frontend/dist")
+
+    def serve(route):
+        path = urlsplit(route.request.url).path
+        file = built.get(f"app/frontend/dist{'/index.html' if path == '/' else path}")
+        sort = {"/": "text/html", ".js": "text/javascript", "css": "text/css"}.get(path[-3:])
+        route.fulfill(status=200 if file else 404, body=file and file.data, content_type=sort)
+
+    page.route("**/*", serve)
+    page.goto("http://127.0.0.1:9221/")
+    shown = page.locator("a[href='/'] img:visible")
+    until(lambda: shown.evaluate("image => image.naturalWidth") == 300)
+    expect(page.locator("link[rel=icon]")).to_have_attribute("href", shown.get_attribute("src"))
+    assert built["app/frontend/dist/images/a.png"].data == logo
