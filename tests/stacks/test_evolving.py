@@ -77,7 +77,7 @@ def test_a_new_field_touches_only_what_it_needs_and_keeps_edits():
     assert b"due_date" in after.frame[MODEL].data
     assert [*migrations_in(after.frame)] == [FIRST, ADDED]
     old_rows, rows = (json.loads(tree[DEMO_PATH].data) for tree in (before, after.tree))
-    assert all(row.pop("due_date").startswith("today") for row in rows["tasks"])
+    assert {row.pop("due_date")[:6] for row in rows["tasks"]} == {"today+", "today-"}
     assert rows == old_rows
 
 
@@ -178,7 +178,6 @@ def test_a_folder_with_no_record_of_its_frame_is_sorted_out():
     first = changed(edit(MODEL, "class ", "# Mine\nclass ") | by_hand("a", "0001"))
     folder = {path: File(file.data, file.executable, "user") for path, file in first.tree.items()}
     folder["README.md"] = File(folder["README.md"].data.replace(b"\n", b"\r\n"))
-    folder[DEMO_PATH] = File(b"{}")
     origins = {p: f.origin for p, f in with_origins(folder).items() if f.origin != "frame"}
     assert origins == {MODEL: "user", DEMO_PATH: "agent"} | dict.fromkeys(by_hand("a", ""), "user")
     assert frame_of(folder) | {DEMO_PATH: None} == first.frame | {DEMO_PATH: None}

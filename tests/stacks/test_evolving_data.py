@@ -291,7 +291,7 @@ def test_sign_in_and_roles_come_and_go():
 
 
 @pytest.mark.parametrize(
-    "data", [b"{", b"[]", b'{"tasks": [1]}', b'{"tasks": [{"created_at": []}]}']
+    "data", [b"{", b"[]", b'{"tasks": [1]}', b'{"tasks": [{"created_at": "soon"}]}']
 )
 def test_demo_data_that_cannot_be_read_stays_as_it_is(data):
     new = app(tasks(field("added", "date", default="today")))
@@ -305,6 +305,14 @@ def test_demo_rows_keep_what_the_user_added():
     carried = json.loads(carried_demo(data, name_app(app(tasks())), name_app(new)))
     assert carried["cards"][0].items() >= {"title": "Mine", "colour": "red", "size": 7}.items()
     assert carried["extras"] == demo["extras"]
+
+
+def test_the_demo_accounts_of_version_1_gain_an_admin():
+    demo = {"users": [{"id": 1, "name": "Ann"}], "tasks": [{"title": "A", "created_by_id": 1}]}
+    old, new = (name_app(app(tasks(*more), sign_in=True)) for more in ([], [field("due", "date")]))
+    carried = json.loads(carried_demo(json.dumps(demo).encode(), old, new))
+    assert [user["is_admin"] for user in carried["users"]] == [False, True]
+    assert carried["tasks"][0]["due"]
 
 
 def test_differences_are_plain_sentences():

@@ -2,12 +2,14 @@
 
 import json
 from collections.abc import Iterator
+from datetime import timedelta
 from typing import Any
 
 from ..blueprint import Field
 from ..demo.accounts import accounts, whole
 from ..demo.data import tables_of
 from ..demo.examples import Value, Values, example, read_value
+from ..demo.moments import relative
 from ..demo.row import CREATED_AT, CREATED_BY
 from ..demo.starts import begun
 from ..names import NamedApp, NamedEntity, NamedField
@@ -57,8 +59,22 @@ def _carried(document: Document, before: NamedApp, after: NamedApp) -> Document:
         extras = {number: extra for number, _, extra in rows}
         for row in tables[after.entity(id_).plural]:
             row |= {key: value for key, value in extras[row["id"]].items() if key not in row}
+        _let_some_pass(tables[after.entity(id_).plural], before.entity(id_), after.entity(id_))
     ours = {"users", *(entity.plural for entity in before.entities)}
     return tables | {name: rows for name, rows in document.items() if name not in (*ours, *tables)}
+
+
+def _let_some_pass(rows: list[dict[str, Any]], was: NamedEntity, entity: NamedEntity) -> None:
+    """A new date that lies ahead in every row would never show what happens once it has passed."""
+    bound = {id_ for view in entity.entity.views for id_ in (view.field, view.end)}
+    bound.update(*entity.entity.unique_together, (named.field.id for named in was.fields))
+    for named in entity.fields:
+        field = named.field
+        is_free = field.id not in bound and not (field.unique or field.examples or field.default)
+        ahead = all(str(row.get(named.key)).startswith("today+") for row in rows)
+        if field.type in ("date", "datetime") and is_free and ahead:
+            for number, row in enumerate(rows[1::3]):
+                row[named.key] = relative(timedelta(days=-2 - number, hours=17), field.type)
 
 
 def _shape(app: NamedApp) -> object:
@@ -102,10 +118,11 @@ def _users(rows: list[dict[str, Any]], before: NamedApp, after: NamedApp) -> lis
     roles, usual = [role.id for role in after.blueprint.roles], usual_role(after.blueprint)
     users: list[Values] = []
     for number, row in _numbered(rows):
-        user = {"id": number, "name": "", **row}
+        user = {"id": number, "name": "", **row, "is_admin": bool(row.get("is_admin"))}
         user["role"] = row["role"] if row.get("role") in roles else usual
         users.append({key: value for key, value in user.items() if roles or key != "role"})
-    if roles == [role.id for role in before.blueprint.roles]:
+    # The demo accounts of version 1 had no admin.
+    if roles == [role.id for role in before.blueprint.roles] and any(u["is_admin"] for u in users):
         return users
     return users + whole(after, users)[len(users) :]
 
@@ -121,7 +138,7 @@ def _rows(
     stamps = (CREATED_AT, CREATED_BY) if after.blueprint.sign_in else (CREATED_AT,)
     taken: set[object] = set()
     for place, (number, row) in enumerate(_numbered(document.get(was.plural, []))):
-        values: Values = {key: row[key] for key in stamps if key in row}
+        values: Values = {key: row[key] for key in stamps if row.get(key)}
         for named in (named for named in entity.fields if not named.field.formula):
             field, source = named.field, sources.get(named.field.id)
             if source is None or crossing(source.field, field, before, after).way == "drop":

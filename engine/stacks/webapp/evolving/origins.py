@@ -18,6 +18,11 @@ from .migration import VERSIONS_FOLDER, migrations_in
 
 _OUR_MIGRATION = re.compile(rf"{VERSIONS_FOLDER}[0-9]{{4}}_")
 _SLOTS = ("app/backend/server/custom/", "app/frontend/src/custom.tsx", DEMO_PATH)
+_ONLY_IN_VERSION_1 = (
+    "app/frontend/src/components/detail/DetailView.tsx",
+    "app/frontend/src/components/detail/RelatedRows.tsx",
+    "app/frontend/src/components/list/useListParams.ts",
+)
 
 
 def blueprint_of(tree: Tree) -> Blueprint:
@@ -40,6 +45,7 @@ def frame_of(tree: Tree) -> dict[str, File]:
         # Its templates are gone, so edits cannot be told from the frame, but for the user's slots.
         frame = {path: file for path, file in frame.items() if path in tree}
         own |= {p: f for p, f in tree.items() if p in frame and not p.startswith(_SLOTS)}
+        own |= {path: tree[path] for path in _ONLY_IN_VERSION_1 if path in tree}
     frame |= {path: replace(file, origin="frame") for path, file in own.items()}
     return dict(sorted(frame.items()))
 
