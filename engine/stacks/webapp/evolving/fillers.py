@@ -33,7 +33,8 @@ def for_rows(field: Field, *, distinct: bool) -> str:
         )
     if distinct and not field.default and field.type in _TEXTS:
         start, _, end = _TEXTS[field.type][1].partition("#")
-        return f'{start!r} + sa.cast(sa.column("id"), sa.String)' + (f" + {end!r}" if end else "")
+        numbered = f'sa.literal({start!r}) + sa.cast(sa.column("id"), sa.String())'
+        return f"{numbered} + {end!r}" if end else numbered
     if distinct and not field.default and field.type in NUMERIC:
         downwards = field.min is None and field.max is not None
         edge = _stored(field, (field.max if downwards else field.min) or Decimal(0))
