@@ -36,6 +36,13 @@ class Overlap(Frozen):
     """None if the file was removed."""
 
     @property
+    def only_order(self) -> bool:
+        """Both added lines at one place. Either side has them all, its own first."""
+        return self.theirs is not None and sorted(self.mine.split("\n")) == sorted(
+            self.theirs.split("\n")
+        )
+
+    @property
     def differences(self) -> list[Difference]:
         mine, theirs = self.mine.split("\n"), (self.theirs or "").split("\n")
         return [

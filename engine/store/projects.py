@@ -1,14 +1,14 @@
 """Projects, their chains of revisions, and edits that are not saved yet."""
 
 import secrets
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from itertools import count
 
 from sqlalchemy import Connection, delete, insert, select, update
 from sqlalchemy.exc import IntegrityError
 
 from ..core.brief import Kind
-from ..core.errors import ConflictError, NotFoundError
+from ..core.errors import NotFoundError
 from ..core.records import Draft, Project, Revision
 from ..core.text import storable
 from .database import Database
@@ -107,23 +107,6 @@ def add_revision(
     )
     connection.execute(insert(revisions).values(revision.model_dump()))
     return revision
-
-
-def add_edited_revision(
-    database: Database, parent: Revision, tree: str, saved: Sequence[Draft]
-) -> Revision:
-    """The child of `parent` that holds the `saved` drafts, which stop being drafts."""
-    with database.write() as connection:
-        lock(connection, parent.project_id)
-        if _latest(connection, parent.project_id) != parent:
-            raise ConflictError(
-                "The project changed while saving. Your edits are kept: save again."
-            )
-        for draft in saved:
-            same = (drafts.c.path == draft.path) & (drafts.c.text == draft.text)
-            connection.execute(delete(drafts).where(drafts.c.project_id == parent.project_id, same))
-        note = "Edited " + ", ".join(draft.path for draft in saved)
-        return add_revision(connection, parent.project_id, tree=tree, frame=parent.frame, note=note)
 
 
 def revision(database: Database, revision_id: str) -> Revision:

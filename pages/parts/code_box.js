@@ -184,7 +184,7 @@ function mount(parent, { project, ace: address }) {
   frame.addEventListener("load", () => {
     ace = undefined;
     try {
-      // On focus, what another tab has typed is fetched before more is typed here.
+      // On a click, what another tab has typed is fetched before more is typed here.
       const leave = () => swap.focus();
       ace = driveAce(frame.contentWindow, { edited, save, leave, focus: send, blur: flush });
     } catch (error) {
@@ -257,6 +257,7 @@ function driveAce({ ace, document: page }, on) {
     { name: "leave", bindKey: "Escape", exec: on.leave },
   ]);
   editor.on("focus", () => on.focus());
+  editor.on("mousedown", () => editor.isFocused() && on.focus());
   editor.on("blur", () => on.blur());
 
   function open({ path, text }) {

@@ -14,7 +14,7 @@ from pages.parts.code_box import show_code
 from pages.parts.desk import Desk, Dialog, choose, desk_for, forget, hear
 from pages.parts.file_dialogs import show_dialog
 from pages.parts.file_preview import has_preview, is_image, preview
-from pages.parts.findings import Scene, check_again, show_fix
+from pages.parts.findings import Scene, show_fix
 from pages.parts.text import plain, shortened
 from pages.parts.tree import show_tree
 
@@ -164,7 +164,8 @@ def _show_bar(
     if check:
         _save(runs, desk)
         if not desk.notice:
-            check_again(runs, view, "Files")
+            _try(runs, desk, partial(runs.check_again, view.run.id))
+        st.rerun()
     return previewed
 
 
@@ -226,6 +227,8 @@ def _show_notices(runs: Runs, desk: Desk, view: ProjectView, file: OpenFile) -> 
 
 def _show_overlap(overlap: Overlap, whose: str, settle: Callable[[Side], None]) -> None:
     differences = overlap.differences if overlap.theirs is not None else []
+    if overlap.only_order:
+        st.caption("Both added lines at the same place. All stay: your choice comes first.")
     mine, theirs = st.columns(2)
     mine.button("Keep mine", on_click=settle, args=("mine",))
     theirs.button(f"Keep {whose}", on_click=settle, args=("theirs",))

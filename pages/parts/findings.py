@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import streamlit as st
 
-from engine.core.errors import InputError
 from engine.core.report import Finding
 from engine.runs import ProjectView, Runs
 from pages.parts import changing, links
@@ -36,8 +35,7 @@ def show_findings(
             if brief:
                 st.caption(plain(shortened(finding.message, _SHORT)))
             else:
-                long = finding.message.count("\n") > 12
-                height = 260 if long else None
+                height = 260 if finding.message.count("\n") > 12 else None
                 st.code(finding.message, None, wrap_lines=True, height=height or "content")
             _show_place(scene, finding, f"{key}-{number}")
     if not brief and len(findings) > len(shown):
@@ -49,17 +47,6 @@ def show_findings(
 def show_fix(scene: Scene, failure: str, findings: Sequence[Finding], key: str) -> None:
     details = "\n".join(map(str, findings))
     changing.fix_button(scene.runs, scene.view, failure, details, f"fix-{key}")
-
-
-def check_again(runs: Runs, view: ProjectView, tab: str) -> None:
-    """Stays on the tab, and at the open file."""
-    try:
-        run = runs.check_again(view.run.id)
-    except InputError as error:
-        st.error(plain(str(error)))
-    else:
-        st.query_params.update(run=run.id, tab=tab)
-        st.rerun()
 
 
 def _show_place(scene: Scene, finding: Finding, key: str) -> None:

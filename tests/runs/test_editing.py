@@ -102,6 +102,15 @@ def test_two_tabs_merge_and_are_asked_where_they_overlap(project):
     assert project.open().text == edited((2, "third"), (10, "second"), (18, "third"))
 
 
+def test_lines_that_two_tabs_add_at_one_place_all_stay(project):
+    project.type(TEXT + "first\n")
+    with pytest.raises(OverlapError) as raised:
+        project.type(TEXT + "second\n")
+    assert raised.value.overlap.only_order
+    project.type(TEXT + "second\n", prefer="theirs")
+    assert project.open().text == TEXT + "first\nsecond\n"
+
+
 def test_tabs_that_type_at_the_same_moment_lose_nothing(project):
     changes = [(number, f"tab {number}") for number in range(1, 20, 3)]
     with ThreadPoolExecutor(len(changes)) as pool:

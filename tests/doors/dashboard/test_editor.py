@@ -1,6 +1,7 @@
 """The editor and the downloads, in real Chromium. All tests share one dashboard."""
 
 import io
+import json
 import re
 from pathlib import Path
 
@@ -16,9 +17,10 @@ from engine.deliver.archive import unpack
 from engine.store import blobs, locks, projects, runs
 from engine.store.database import open_database
 from tests.doors.dashboard.driving import NO_SANDBOX, dashboard, download, editor, type_at_top
-from tests.driving import until
+from tests.driving import ROOT, as_json, until
 from tests.runs.seeding import revise, seed
 from tests.standins import MODEL, Say, StandIn
+from tests.tally import BRIEF, Cast, role_of
 
 pytestmark = pytest.mark.full
 
@@ -58,8 +60,8 @@ FAILED = Report(
 
 
 class Site:
-    def __init__(self, url, database):
-        self.url, self.database = url, database
+    def __init__(self, url, home, database):
+        self.url, self.home, self.database = url, home, database
 
     def open(self, page, files=FILES, report=PASSED, query="tab=Files", choice=None):
         self.run = seed(self.database, files, report, choice)
@@ -87,7 +89,7 @@ def site(tmp_path_factory):
         patch.chdir(folder)
         with dashboard(REPOWRIGHT_HOME=str(folder / "home"), **NO_SANDBOX) as url:
             database = open_database(Settings(home=folder / "home"))
-            yield Site(url, database)
+            yield Site(url, folder / "home", database)
             database.engine.dispose()
 
 
@@ -96,7 +98,9 @@ def row(page, name):
 
 
 def button(page, name):
-    return page.get_by_role("button", name=re.compile(rf"(^|\s){name}$"))
+    """Its whole label, after the name of any icon."""
+    label = re.escape(name).replace("/", r"\/").replace(r"\ ", " ")
+    return page.get_by_role("button", name=re.compile(rf"(^|\s){label}$"))
 
 
 def shows(page, text):
@@ -146,7 +150,7 @@ def test_an_edit_belongs_to_its_file_and_survives_everything(site, page):
     type_at_top(page, "first ")
     row(page, "notes.txt").click()
     shows(page, "note 12")
-    expect(page.get_by_text("Not saved yet, so")).to_be_visible()
+    expect(page.get_by_text("Not saved yet, so").first).to_be_visible()
     row(page, "README.md").click()
     shows(page, "first # Sums")
 
@@ -178,7 +182,7 @@ def test_an_edit_belongs_to_its_file_and_survives_everything(site, page):
     assert zipped == {**FILES, "README.md": f"fifth fourth third {typed}first {FILES['README.md']}"}
 
     type_at_top(page, "regret ")
-    expect(page.get_by_text("Not saved yet, so")).to_be_visible()
+    expect(page.get_by_text("Not saved yet, so").first).to_be_visible()
     page.locator(".st-key-file-more button").click()
     page.get_by_role("menuitem", name="Discard my edits").click()
     expect(editor(page).locator(".ace_content")).not_to_contain_text("regret")
@@ -328,11 +332,11 @@ def test_two_tabs_lose_nothing(site, page):
     site.visit(other, "tab=Files&file=notes.txt")
     for tab in (page, other):
         shows(tab, "note 12")
-    # Each keeps its focus, and so does not look at the store again before it types.
     type_at(page, 1, "one ")
     type_at(other, 9, "two ")
     shows(other, "one note 1")
     stored(other)
+    # With no click, a tab does not catch up before it types.
     page.keyboard.insert_text("more ")
     shows(page, "two note 9")
 
@@ -429,3 +433,28 @@ def test_downloads_are_made_on_a_click_and_work_every_time(site, page):
     offered = [one.download_button for one in elements if one.HasField("download_button")]
     assert offered
     assert all(one.deferred_file_id and not one.url for one in offered)
+
+
+def recorded_site(request):
+    exchange = json.loads((ROOT / "tests/fixtures/replies/agents/game-2048.json").read_bytes())
+    if (role := role_of(request)) != "writer":
+        return exchange[role]
+    return exchange[role][request.text.partition("# Write these\n## ")[2].split()[0]]
+
+
+@pytest.mark.parametrize("kind", ["python", "site"])
+def test_the_zip_passes_its_checks_in_a_clean_folder(site, page, kind):
+    """A site's checks open its pages in a browser, where a blank one fails."""
+    brief, model = (BRIEF, Cast()) if kind == "python" else ("a 2048 game", recorded_site)
+    with StandIn(model) as server:
+        choice = ("--model", MODEL, "--base-url", server.base_url())
+        _, built = as_json("build", brief, *choice, REPOWRIGHT_HOME=str(site.home), **NO_SANDBOX)
+    page.goto(f"{site.url}/project?run={built['run']}&tab=Files")
+    for path, file in download(page).items():
+        target = Path("clean", path)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.write_bytes(file.data)
+        target.chmod(0o755 if file.executable else 0o644)
+    status, checked = as_json("verify", "clean")
+    assert (status, checked["kind"]) == (0, kind), checked
+    assert checked["commands"]["start"] in Path("clean/README.md").read_text()
