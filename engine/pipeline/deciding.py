@@ -1,6 +1,6 @@
 """A conflict as its user sees it, and what either decision does."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import islice
 
@@ -18,6 +18,10 @@ from .past import open_conflicts
 _MOST_PLACES = 5
 _MOST_LINES = 30
 _MOST_COMPARED = 3_000
+_BOTH = (
+    "You and a change both added lines at the same place. Both were kept, yours first. Taking the "
+    "new removes yours."
+)
 
 
 class Place(Frozen):
@@ -33,12 +37,14 @@ class Conflict(Frozen):
     """The first few where the sides differ. A file that is not text has none."""
     exists: bool
     """The project has the file now."""
+    both_kept: bool
+    """Each side only added lines, so the file has both, in an order that is a guess."""
 
 
 def conflict_note(path: str, *, locked: bool) -> str:
     if locked:
         return f"{path} is locked, so it was left as it is, though a change would have altered it."
-    return f"A change clashes with your own edit of {path}. Your version was kept there."
+    return f"A change clashes with your own edit of {path}. Your lines were kept."
 
 
 def conflicts_in(database: Database, latest: Revision) -> list[Conflict]:
@@ -54,8 +60,12 @@ def conflicts_in(database: Database, latest: Revision) -> list[Conflict]:
         mine = _blob(database, listing[each.path].hash if each.path in listing else None)
         if (new := _taken(database, each, mine)) != mine:
             places = tuple(islice(_places(mine, new), _MOST_PLACES))
-            why = _why(mine, new, locked=each.path in locked)
-            found.append(Conflict(path=each.path, why=why, places=places, exists=mine is not None))
+            both = each.path not in locked and _has_both(database, each, mine, places)
+            why = _BOTH if both else _why(mine, new, locked=each.path in locked)
+            exists = mine is not None
+            found.append(
+                Conflict(path=each.path, why=why, places=places, exists=exists, both_kept=both)
+            )
     return found
 
 
@@ -83,6 +93,16 @@ def _taken(database: Database, stored: Stored, mine: bytes | None) -> bytes | No
         return theirs
     old, winning, losing = ({stored.path: File(data)} for data in (base, theirs, mine))
     return merge_trees(old, winning, losing).tree[stored.path].data
+
+
+def _has_both(
+    database: Database, stored: Stored, mine: bytes | None, places: Sequence[Place]
+) -> bool:
+    base, theirs = _blob(database, stored.base), _blob(database, stored.theirs)
+    if base is None or theirs is None or mine is None or not places:
+        return False
+    only_added = len(theirs) > len(base) and set(base.splitlines()) <= set(theirs.splitlines())
+    return only_added and not any(place.new for place in places)
 
 
 def _why(mine: bytes | None, new: bytes | None, *, locked: bool) -> str:

@@ -64,7 +64,7 @@ def fix_button(runs: Runs, view: ProjectView, what: str, details: str, key: str)
         key=key,
         icon=":material/auto_fix_high:",
         disabled=busy,
-        help="Wait for the run to finish." if busy else "Has the model put it right.",
+        help="Wait for the run to finish." if busy else None,
     )
     refused = f"{key}-refused"
     if pressed:

@@ -41,7 +41,9 @@ def show(runs: Runs, view: ProjectView) -> None:
 def ask_for_key(runs: Runs, view: ProjectView, place: str) -> None:
     choice = runs.changes.model(view.run.id, current_request(runs))[0]
     provider = _provider(choice)
-    where = " at ".join(filter(None, [provider.label if provider else "", choice.base_url]))
+    # Without its scheme, the address does not turn into a link.
+    address = (choice.base_url or "").rpartition("://")[2]
+    where = " at ".join(filter(None, [provider.label if provider else "", address]))
     _key_field(choice, place, plain(f"API key for {where}"))
     st.caption("A key is forgotten when its run ends. Paste it again and press Enter.")
     st.page_link(links.SETTINGS, label="Or choose another model", icon=":material/tune:")

@@ -35,7 +35,8 @@ def _show_conflict(runs: Runs, view: ProjectView, conflict: Conflict) -> None:
         if not conflict.places:
             st.caption("It is not text, so there are no lines to compare.")
     with st.container(horizontal=True, gap="small"):
-        keep = st.button("Keep mine", key=f"conflict-keep-{path}", disabled=busy)
+        label = "Keep both" if conflict.both_kept else "Keep mine"
+        keep = st.button(label, key=f"conflict-keep-{path}", disabled=busy)
         take = st.button("Take the new", key=f"conflict-take-{path}", disabled=busy)
         edit = conflict.exists and st.button(
             "Open", key=f"conflict-open-{path}", type="tertiary", help="In the editor."

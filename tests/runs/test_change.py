@@ -229,3 +229,17 @@ def test_a_web_app_asks_before_dropping_data_and_its_repair_buries_nothing(runs,
     run = ask(run, "Tidy the checkout", repair_rounds=1)
     assert (run.verdict, CHECKOUT in runs.paths(run.revision_id)) == ("failed", True)
     assert (last(runs, run).files, len(last(runs, run).lost)) == ((CHECKOUT,), 5)
+
+
+@pytest.mark.full
+def test_lines_that_both_sides_added_stay_until_the_user_decides(runs, ask, script):
+    first = imported(runs, tally())
+    script.then(writer=Fail(401)).then(**largest())
+    run = ask(first, "Also find the largest")
+    by_hand(runs, run, CORE_PATH, "def total", "LIMIT = 9\n\n\ndef total")
+    runs.resume(run.id, Request())
+    finish(runs, run)
+    (conflict,) = runs.changes.conflicts(run.id)
+    assert (conflict.both_kept, conflict.places[0].mine.strip()) == (True, "LIMIT = 9")
+    runs.changes.resolve(run.id, CORE_PATH, take_new=True)
+    assert [text_of(runs, run, CORE_PATH).count(word) for word in ("LIMIT", "largest")] == [0, 1]

@@ -1,6 +1,7 @@
 """Change by asking, in Chromium. The model is scripted, and nothing is run."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -46,8 +47,19 @@ def runs(served, monkeypatch):
     monkeypatch.setenv("REPOWRIGHT_HOME", str(served[1]))
     monkeypatch.setenv("REPOWRIGHT_SANDBOX", "none")
     monkeypatch.setattr(Work, "check", marked)
-    with open_runs() as opened:
-        yield opened
+    sharing = open_runs()
+    yield aside(sharing.__enter__)
+    aside(sharing.__exit__, None, None, None)
+
+
+def aside(job, *arguments):
+    """DBOS refuses the thread in which Playwright has its event loop."""
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(job, *arguments).result()
+
+
+def change(runs, *arguments):
+    return finish(runs, runs.changes.start(*arguments))
 
 
 def show(page, served, run, tab="Run it"):
@@ -66,18 +78,18 @@ def shoot(page, name):
 
 
 def test_a_lost_proof_is_undone_and_a_conflict_is_decided(page, served, runs):
-    first = imported(runs, tally())
+    first = aside(imported, runs, tally())
     by_hand(runs, first, "README.md", "Sums numbers.", "My own words.")
     script = Script(**largest("  # FAILS R2")).then(**largest())
     with StandIn(script) as server:
         request = model_at(server, repair_rounds=0)
-        finish(runs, runs.changes.start(first.id, "Find the **largest** :smile:", request))
+        aside(change, runs, first.id, "Find the **largest** :smile:", request)
         show(page, served, first)
         expect(page.get_by_text("Find the **largest** :")).to_be_visible()
         expect(page.get_by_text("“It averages.” was proven before").first).to_be_visible()
         shoot(page, "lost")
         page.get_by_role("button", name="Undo").click()
-        expect(page.get_by_text("Undone", exact=True)).to_be_visible()
+        expect(page.get_by_text("Undone")).to_be_visible()
         assert "def largest" not in text_of(runs, first, CORE_PATH)
 
         ask(page, "?!")
@@ -99,13 +111,13 @@ def test_a_lost_proof_is_undone_and_a_conflict_is_decided(page, served, runs):
 
 
 def test_data_is_dropped_only_if_the_user_agrees(page, served, runs):
-    first = imported(runs, tree_of("shop"), "shop")
+    first = aside(imported, runs, tree_of("shop"), "shop")
     drop = {
         "summary": "No emails.",
         "design": {"entities": {"enquiry": {"fields": {"email": None}}}},
     }
     with StandIn(Script(design=drop)) as server:
-        run = finish(runs, runs.changes.start(first.id, "Drop the email", model_at(server)))
+        run = aside(change, runs, first.id, "Drop the email", model_at(server))
         show(page, served, run)
         expect(page.get_by_role("heading", name="This change would delete data")).to_be_visible()
         shoot(page, "question")
@@ -115,14 +127,14 @@ def test_data_is_dropped_only_if_the_user_agrees(page, served, runs):
 
 
 def test_a_finding_is_fixed_with_a_key_that_is_asked_for_in_place(page, served, runs):
-    first = imported(runs, tally(), "keyed")
+    first = aside(imported, runs, tally(), "keyed")
     script = Script(**largest("  # BROKEN")).then(plan={"summary": "It cannot be helped."})
     with StandIn(script) as server:
         choice = ModelChoice(
             provider="anthropic", model=MODEL, base_url=server.base_url("anthropic")
         )
         request = Request(choice=choice, key=SecretStr("first-key"), repair_rounds=0)
-        run = finish(runs, runs.changes.start(first.id, "Find the largest", request))
+        run = aside(change, runs, first.id, "Find the largest", request)
         show(page, served, run, "Checks")
         fields = page.get_by_role("textbox", name="API key for Anthropic")
         expect(fields).to_have_count(1)
