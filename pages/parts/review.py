@@ -16,6 +16,12 @@ from pages.parts.text import plain, shortened
 
 _SORT_NAMES = {"need": "Requirement", "title": "The title", "colour": "The colour"}
 
+# A text area is never under four lines high, and a metric's figure is made for wider columns.
+_STYLE = """<style>
+.st-key-review-needs textarea { field-sizing: content; min-height: 0; height: auto; resize: none; }
+.st-key-review-decision [data-testid="stMetricValue"] { font-size: 1.5rem; }
+</style>"""
+
 
 def show_question(runs: Runs, view: ProjectView) -> None:
     run = view.run
@@ -77,6 +83,7 @@ def _answer(runs: Runs, run: Run, answer: Callable[[], JsonValue]) -> None:
 
 def _show_review(editing: Editing) -> None:
     review = editing.review
+    st.html(_STYLE)
     plan, side = st.columns([7, 3], gap="large")
     with plan:
         st.header("Here is the plan", anchor=False)
@@ -98,7 +105,7 @@ def _show_review(editing: Editing) -> None:
 
 def _show_decision(editing: Editing) -> None:
     runs, run, review = editing.runs, editing.run, editing.review
-    with st.container(border=True):
+    with st.container(border=True, key="review-decision"):
         review_estimate.show(run, review.estimate)
         if review.problems:
             places = "\n".join(f"- {plain(_problem(review, key))}" for key in review.problems)

@@ -38,7 +38,7 @@ def _show_needs(editing: Editing) -> None:
     for row in looks:
         editing.show_problem(row)
     st.subheader("What it will do", anchor=False)
-    with st.container(gap="xsmall"):
+    with st.container(gap="xsmall", key="review-needs"):
         for number, row in enumerate(review.of_sort("need"), 1):
             if not editing.is_out(row, row.name):
                 _show_need(editing, row, number)
@@ -151,7 +151,8 @@ def _show_pages(editing: Editing) -> None:
             with st.container(border=True, gap="xsmall", key=f"review-page-{row.id}"):
                 _show_page(editing, row, first=row == movable[0], last=row == movable[-1])
     tables = {t.id: t.plural for t in review.of_sort("table") if t.id in review.targets}
-    st.caption("Each table also gets pages of its own, to list, add and change its entries.")
+    named = plain(shortened(", ".join(tables.values()), _SHORT))
+    st.markdown(f"Each table also gets pages of its own, to list, add and change entries: {named}.")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         table = st.selectbox("Add a page that shows", list(tables), format_func=tables.__getitem__)
         view = st.selectbox("As", list(review.views), format_func=review.views.__getitem__)

@@ -258,7 +258,7 @@ def test_names_stay_text_in_the_diagram():
     name = '"]} <b>`$$a$$ %% #1; direction TB'
     rows = rows_after(TRACKER, ("table:label", {"plural": name}), ("field", name, "label"))
     plain, odd = (outline.diagram_of(r, ()) for r in (outline.rows_of(TRACKER), rows))
-    signs = re.compile(r'["\]}<`$%#;]|direction\s')
+    signs = re.compile(r'["}<`;(]|\$\$|%%|direction\s')
     assert signs.findall(odd) == signs.findall(plain)
     assert "Labels" not in outline.diagram_of(rows, ["table:label", "field:issue.labels"])
 

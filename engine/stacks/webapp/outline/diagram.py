@@ -10,7 +10,8 @@ from .listing import LINKS, LONGEST_NAME, TYPE_NAMES
 # Mermaid refuses a text of over 50,000 characters, or 500 links, and far less is unreadable.
 _MOST_FIELDS = 12
 _MOST_IN_ALL = 240
-_SYNTAX = re.compile(r"""[!"#$%&()*+:;<=>@\[\\\]^_`{|}~]""")
+_ALIKE = str.maketrans('"`<>(){}:;*_~\\|', "”’‹›[][]∶,∗ˍ∼∖¦")
+_ACTS_WITH_MORE = re.compile(r"[!#$%&@]|direction|www", re.IGNORECASE)
 _JOINER = "\u2060"
 
 
@@ -43,8 +44,8 @@ def _holds(row: Row) -> str:
 
 
 def _text(name: str) -> str:
-    """Mermaid reads its own syntax, Markdown, HTML and TeX in a label, and has no one escape for
-    them all. So each of their signs becomes its full-width twin, which only looks the same."""
-    twins = _SYNTAX.sub(lambda sign: chr(ord(sign[0]) + 0xFEE0), name[:LONGEST_NAME])
-    # It also finds these words anywhere in a line, and a list's mark at the start.
-    return _JOINER + re.sub(r"(?i)(direction|style|classDef)", rf"\1{_JOINER}", twins)
+    """Mermaid reads its own syntax, Markdown, HTML and TeX in a label, and shows its own escapes
+    as they are typed. So a sign that acts alone gives way to one that common fonts draw much like
+    it, and an invisible joiner parts those that act together."""
+    alike = name[:LONGEST_NAME].translate(_ALIKE)
+    return _JOINER + _ACTS_WITH_MORE.sub(rf"{_JOINER}\g<0>{_JOINER}", alike)
