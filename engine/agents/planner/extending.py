@@ -45,7 +45,8 @@ def _joined(plan: Plan, asked: Sequence[str], more: _Extension, brief: Brief) ->
     needs = [need for need in plan.requirements if need.id in ties]
     if not needs:
         return plan
-    files = {file.path: file.model_dump() for file in (*plan.files, *more.files)}
+    files = {file.path: file.model_dump() for file in plan.files}
+    files |= {file.path: file.model_dump() for file in more.files}
     draft = FORMS[plan.kind].model_validate(
         {
             **plan.model_dump(),

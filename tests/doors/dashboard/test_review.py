@@ -1,7 +1,6 @@
 """Questions and the plan review in real Chromium."""
 
 import json
-import os
 import re
 
 import pytest
@@ -49,12 +48,6 @@ def begin(page, served, description, kind, *replies):
     return requests
 
 
-def shot(page, name):
-    if folder := os.environ.get("SHOTS"):
-        page.wait_for_timeout(1200)
-        page.screenshot(path=f"{folder}/review-{name}.png")
-
-
 def enter(box, text):
     box.fill(text)
     box.press("Enter")
@@ -65,13 +58,11 @@ def part(page, key):
 
 
 def test_questions_then_a_plan_that_is_edited_reloaded_and_built(page, served):
-    page.set_viewport_size({"width": 1366, "height": 1500})
     declined = '{"summary": "It cannot.", "cannot": true}'
     replies = (QUESTIONS, JOB_BOARD["reply"], declined)
     asked = begin(page, served, JOB_BOARD["description"], "Web app", *replies)
     page.get_by_text("Everyone", exact=True).click()
     page.get_by_placeholder("Anything to add?").fill("Guests too")
-    shot(page, "questions")
     page.get_by_role("button", name="Continue").click()
     expect(page.get_by_text("Price unknown")).to_be_visible()
     assert "Who reads the list? Everyone. Guests too" in asked[1]
@@ -83,7 +74,6 @@ def test_questions_then_a_plan_that_is_edited_reloaded_and_built(page, served):
     expect(page.get_by_label("Requirement").last).to_have_value("Send a pigeon.")
     part(page, "remove-need-R1").get_by_role("button").click()
     expect(page.get_by_role("button", name="Put back")).to_be_visible()
-    shot(page, "needs")
 
     page.get_by_role("tab", name="Data").click()
     diagram = part(page, "diagram").locator("img")
@@ -91,7 +81,6 @@ def test_questions_then_a_plan_that_is_edited_reloaded_and_built(page, served):
     enter(page.get_by_label("Add a field"), "title")
     expect(page.get_by_text("Put this right first")).to_be_visible()
     expect(page.get_by_role("button", name="Build this")).to_be_disabled()
-    shot(page, "problem")
     page.reload()
     page.get_by_role("tab", name="Data").click()
     field = part(page, "field-job-title_2")
@@ -104,12 +93,10 @@ def test_questions_then_a_plan_that_is_edited_reloaded_and_built(page, served):
         new DOMParser().parseFromString(text, "image/svg+xml").documentElement.textContent
             .replaceAll(/[\\s\\u2060]/g, "").includes(words))"""
     until(lambda: page.evaluate(drawn, [diagram.element_handle(), DRAWN]))
-    shot(page, "data")
 
     page.get_by_role("tab", name="Pages").click()
     page.get_by_role("button", name="Add the page").click()
     expect(page.get_by_label("Page name")).to_have_value("Job list")
-    shot(page, "pages")
     page.get_by_role("tab", name="For developers").click()
     expect(page.get_by_text('"Hire me"')).to_be_visible()
 
@@ -132,7 +119,6 @@ def test_a_projects_files_and_packages_and_a_cancel(page, served):
     page.get_by_role("button", name="Remove").first.click()
     expect(page.get_by_text(re.compile("“It sums.” is left out"))).to_be_visible()
     expect(page.get_by_text("No requirement is left")).to_be_visible()
-    shot(page, "files")
     page.get_by_role("button", name="Undo all edits").click()
     page.get_by_role("button", name="Yes, undo them").click()
     expect(page.get_by_role("button", name="Build this")).to_be_enabled()

@@ -57,7 +57,13 @@ def _entity(app: Blueprint, table: Row, rows: Rows, said: Remarks) -> Entity:
     if old is None:
         # In an app where each person sees only their own, so they do in a new table.
         personal = all(entity.grants.read == (CREATOR,) for entity in app.entities)
-        old = Entity.model_construct(id=table.id, access="private" if personal else "members")
+        return Entity.model_construct(
+            id=table.id,
+            name=table.name,
+            plural=table.plural,
+            fields=fields,
+            access="private" if personal else "members",
+        )
     return old.model_copy(update={"name": table.name, "plural": table.plural, "fields": fields})
 
 
