@@ -10,6 +10,7 @@ from ..core.records import Project, Revision
 from ..core.text import storable
 from .conflicts import Stored
 from .database import Database
+from .preview_data import forget
 from .projects import lock
 from .tables import conflicts, locks, metadata, preview_data, projects, runs
 
@@ -66,14 +67,15 @@ def copy_belongings(
 def remove(database: Database, project_id: str) -> None:
     """All its rows, in every table that names a project or a run.
 
-    Blobs stay. A writer stores them before the row that names them, and a paused run names some
-    only inside its steps, so none can be shown to be unused.
+    Blobs stay, but for its preview's data. A writer stores them before the row that names them,
+    and a paused run names some only inside its steps, so none can be shown to be unused.
     """
     its_runs = select(runs.c.id).where(runs.c.project_id == project_id)
     with database.write() as connection:
         lock(connection, project_id)
         # The journal writes under a run's lock, so no event can slip in after this.
         connection.execute(its_runs.with_for_update())
+        forget(connection, project_id)
         for table in reversed(metadata.sorted_tables):
             if "project_id" in table.c:
                 connection.execute(delete(table).where(table.c.project_id == project_id))

@@ -28,7 +28,7 @@ from engine.stacks.webapp.features import features_of
 from engine.stacks.webapp.frame import render
 from engine.stacks.webapp.names import name_app
 from engine.stacks.webapp.reading import read_blueprint
-from engine.store import blobs, conflicts, journal, locks, projects, tables
+from engine.store import blobs, conflicts, journal, locks, preview_data, projects, tables
 from engine.store import runs as stored
 from tests.driving import JOB_BOARD
 from tests.standins import MODEL, Say, StandIn
@@ -188,6 +188,7 @@ def test_a_duplicate_keeps_verdict_locks_and_conflicts_and_outlives_its_source(
 ):
     project, _, second = past
     locks.set_locked(database, project.id, ["index.html"], True)
+    preview_data.save(database, project.id, "1", b"typed in")
     run = runs.library.duplicate(project.id)
     runs.library.delete(project.id)
     view = runs.view(run.id)
@@ -195,6 +196,7 @@ def test_a_duplicate_keeps_verdict_locks_and_conflicts_and_outlives_its_source(
     assert (run.choice.model, run.brief.description, run.brief.change) == ("m", "A greeting", None)
     assert (view.revision.tree, view.revision.frame) == (second.tree, second.frame)
     assert runs.read(view.revision.id, "index.html") == SECOND["index.html"].data
+    assert preview_data.get(database, view.project.id, "1") == b"typed in"
     assert locks.of(database, view.project.id) == {"index.html"}
     assert open_conflicts(database, view.project.id) == ["index.html"]
 

@@ -126,6 +126,7 @@ def test_an_example_opens_on_its_preview_with_no_model(page, served):
     url, runs = served
     page.goto(f"{url}/gallery")
     expect(page.get_by_text("Example · ")).to_have_count(len(runs.library.examples()))
+    expect(page.locator(".sketch").first).to_contain_text("Milestones")
     button(page, "Open Launchpad").click()
     expect(page.get_by_role("tab", name="Preview")).to_have_attribute("aria-selected", "true")
     expect(page.get_by_text("A saved example, built with no model")).to_be_visible()
