@@ -18,11 +18,10 @@ from engine.store import blobs, projects, runs
 
 _LINES = 200
 # From the click until Ace has drawn the file's first line, on the browser's own clock.
-_TIME_OPENING = """async (row, words) => {
-    const frame = [...Array(window.length).keys()].map(n => window[n]).find(one => one.ace);
+_TIME_OPENING = """async (row, [frame, words]) => {
     const started = performance.now();
     row.click();
-    const text = () => frame.document.querySelector(".ace_text-layer").textContent;
+    const text = () => frame.contentDocument.querySelector(".ace_text-layer").textContent;
     while (!text().includes(words)) await new Promise(requestAnimationFrame);
     return (performance.now() - started) / 1000;
 }"""
@@ -56,9 +55,10 @@ def _seed(count: int, per_folder: int) -> str:
 def _measure(page: Page, url: str, count: int) -> dict[str, float]:
     page.goto(f"{url}&tab=Files&file=part0/file0.py")
     page.frame_locator("iframe[title*=streamlit_ace]").get_by_text("value_0_0").wait_for()
+    frame = page.locator("iframe[title*=streamlit_ace]").element_handle()
     seconds = [
         page.locator(f'.row[data-path="part0/file{number}.py"]').evaluate(
-            _TIME_OPENING, f"value_{number}_0"
+            _TIME_OPENING, [frame, f"value_{number}_0"]
         )
         for number in range(1, 21)
     ]

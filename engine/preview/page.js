@@ -62,7 +62,7 @@
     } catch {}
     stores[kind] = [...items];
     const keep = () => void (window.name = JSON.stringify(Object.assign(stores, { [kind]: [...items] })));
-    return {
+    const store = {
       get length() {
         return items.size;
       },
@@ -72,6 +72,15 @@
       removeItem: (key) => keep(items.delete(String(key))),
       clear: () => keep(items.clear()),
     };
+    const item = (key) => ({ value: items.get(key), enumerable: true, configurable: true });
+    return new Proxy(store, {
+      get: (_, key) => (key in store ? store[key] : items.get(key)),
+      set: (_, key, value) => !store.setItem(key, value),
+      deleteProperty: (_, key) => !store.removeItem(key),
+      has: (_, key) => key in store || items.has(key),
+      ownKeys: () => [...items.keys()],
+      getOwnPropertyDescriptor: (_, key) => (items.has(key) ? item(key) : undefined),
+    });
   }
 
   async function forgetOffline() {

@@ -89,7 +89,8 @@ class Stage:
 
     def log(self) -> str:
         showing = self._showing
-        return ending("\n".join([*self._log, showing.output() if showing else ""]), _MAX_LOG)
+        printed = showing.output() if showing and showing.kind != "site" else ""
+        return ending("\n".join([*self._log, printed]), _MAX_LOG)
 
     def use(self) -> None:
         self.used_at = time.monotonic()

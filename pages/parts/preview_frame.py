@@ -6,7 +6,7 @@ DEVICES = {"Laptop": (1280, 860), "Phone": (390, 780)}
 
 _CSS = """
 .room { position: relative; margin: 0 auto; overflow: hidden; background: #fff;
-  border-radius: 0.6rem; outline: 1px solid rgb(128 128 150 / 35%); outline-offset: -1px; }
+  border-radius: 0.6rem; outline: 1px solid rgb(128 128 150 / 35%); }
 .room.phone { border-radius: 1.5rem; }
 iframe { position: absolute; border: 0; transform-origin: 0 0; }
 """

@@ -23,9 +23,8 @@ def _show_verdict(runs: Runs, view: ProjectView) -> None:
     report = view.checked_by.report if view.checked_by else None
     if report is None:
         if view.revision:
-            st.warning(
-                f"Your edits are saved as revision {view.revision.number}, which is not checked yet."
-            )
+            number = view.revision.number
+            st.warning(f"Your edits are saved as revision {number}, which is not checked yet.")
     elif report.verdict == "unchecked":
         reasons = plain(" ".join(reasons_skipped(report.checks)))
         st.warning(f"{VERDICT_MEANINGS['unchecked']} {reasons}")

@@ -13,7 +13,7 @@ import pytest
 from engine.deliver.archive import pack
 from engine.runs import open_runs
 from tests.apps import tree_of
-from tests.changes import PAGE, Script, cafe, write_out
+from tests.changes import PAGE, Script, cafe, largest, write_out
 from tests.driving import (
     COMMAND,
     DESIGN,
@@ -26,7 +26,7 @@ from tests.driving import (
     until,
 )
 from tests.standins import MODEL, Fail, Say, StandIn
-from tests.tally import edit
+from tests.tally import BRIEF, Cast, edit
 
 CONTRACT = {"run", "state", "kind", "verdict", "error", "directory", "zip", "seconds"}
 CONTRACT |= {"commands", "checks", "requirements", "usage"}
@@ -230,3 +230,14 @@ def test_import_makes_a_project_of_a_zip():
     status, result = as_json("import", "site.zip", "--name", "cafe", **NO_SANDBOX)
     assert (status, result["name"], result["kind"]) == (3, "cafe", "site")
     assert "changed" not in result
+
+
+@pytest.mark.full
+def test_a_built_project_is_changed_and_all_its_requirements_are_proven_again():
+    with StandIn(Cast()) as server:
+        _, built = as_json("build", BRIEF, "--name", "tally", *model_at(server))
+    with StandIn(Script(**largest())) as server:
+        status, result = as_json("change", built["directory"], "The largest too", *model_at(server))
+    assert (status, result["name"], result["zip"]) == (0, "tally", built["zip"]), result
+    assert [need["status"] for need in result["requirements"]] == ["proven"] * 3
+    assert not any("requirements" in path or "lock" in path for path in result["changed"])

@@ -30,7 +30,7 @@ def edited(tree, path, old, new):
 class Stored:
     """A project whose build is under way, until it is given a tree."""
 
-    def __init__(self, settings, kind, tree=None):
+    def __init__(self, settings, kind, tree=None, choice=None):
         self.database = open_database(settings)
         project = projects.create_numbered(self.database, LOCAL_OWNER, kind, kind, bool)
         self.id = project.id
@@ -39,8 +39,8 @@ class Stored:
             project,
             job="design",
             brief=Brief(description="Something to look at", kind=kind),
-            choice=ModelChoice(),
-            caps=Caps(tokens=1000, cost_usd=1),
+            choice=choice or ModelChoice(),
+            caps=Caps(tokens=100_000, cost_usd=1),
             worker="nobody",
         )
         if tree:
