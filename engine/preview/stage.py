@@ -316,8 +316,10 @@ class Stage:
     def _close_benches(self) -> None:
         showing, bench, self._showing, self._bench = self._showing, self._bench, None, None
         self._command = None
-        for each in filter(None, [showing and showing.bench, bench]):
-            each.close()
+        if showing:
+            showing.bench.close()
+        if bench:
+            bench.close()
 
     def _say(self, step: str) -> None:
         self._step = step

@@ -109,7 +109,7 @@ def _show_reset(runs: Runs, project_id: str) -> None:
 
 
 def _show_problems(runs: Runs, view: ProjectView, preview: Preview) -> None:
-    project_id, first = view.project.id, preview.problems[0]
+    first = preview.problems[0]
     fixable = [problem for problem in preview.problems if problem.fixable]
     stuck = preview.state == "failed" or preview.outdated
     with st.container(border=True, gap="xsmall"):
@@ -122,11 +122,19 @@ def _show_problems(runs: Runs, view: ProjectView, preview: Preview) -> None:
                 what = f"In the preview: {fixable[0].what}"
                 changing.fix_button(runs, view, what, _details(fixable), "preview-fix")
             label = "Try again" if stuck else "Dismiss"
-            action = runs.previews.start if stuck else runs.previews.dismiss_problems
-            st.button(label, type="tertiary", key="preview-on", on_click=action, args=(project_id,))
+            action = _start if stuck else _dismiss
+            st.button(label, type="tertiary", key="preview-on", on_click=action, args=(runs, view))
         if details := _details(list(preview.problems)):
             with st.expander("Details", type="compact"):
                 st.code(details, language=None, wrap_lines=True)
+
+
+def _start(runs: Runs, view: ProjectView) -> None:
+    runs.previews.start(view.project.id)
+
+
+def _dismiss(runs: Runs, view: ProjectView) -> None:
+    runs.previews.dismiss_problems(view.project.id)
 
 
 def _details(problems: list[Problem]) -> str:
@@ -143,8 +151,8 @@ def _show_placeholder(runs: Runs, view: ProjectView, preview: Preview) -> None:
                 "Start it again",
                 type="primary",
                 icon=":material/play_arrow:",
-                on_click=runs.previews.start,
-                args=(view.project.id,),
+                on_click=_start,
+                args=(runs, view),
             )
         elif preview.state == "waiting":
             when = "as soon as there is something to see" if view.run.active else "once it is built"

@@ -37,4 +37,5 @@ def colours_in(text: str) -> list[str]:
 
 def lightness(colour: str) -> float:
     """From 0 for black to 1 for white."""
-    return colorsys.rgb_to_hls(*(part / 255 for part in webcolors.hex_to_rgb(to_hex(colour))))[1]
+    rgb = webcolors.hex_to_rgb(to_hex(colour) or colour)
+    return colorsys.rgb_to_hls(*(part / 255 for part in rgb))[1]
