@@ -57,7 +57,7 @@ def describe(page, url, server, text, key=None, kind="Web app"):
     page.get_by_role("radio", name=kind).click()
     page.get_by_text("Model settings", exact=True).click()
     choose(page, "Provider", "OpenAI-compatible")
-    page.get_by_label("Base URL").fill(server.base_url())
+    page.get_by_role("textbox", name="Base URL").fill(server.base_url())
     page.get_by_role("textbox", name="Model", exact=True).fill(MODEL)
     if key:
         page.get_by_role("textbox", name="API key").fill(key)
