@@ -17,8 +17,8 @@ TICK_SECONDS = 0.5
 def show(runs: Runs, drawn: Run, look: str | None) -> None:
     """The whole page is drawn again only when the run has something new for the rest of it."""
     run, progress = runs.run(drawn.id), runs.progress(drawn.id)
-    now = (run.active, run.revision_id, run.brief, progress.look)
-    if now != (drawn.active, drawn.revision_id, drawn.brief, look):
+    now = (run.state, run.revision_id, run.brief, progress.look)
+    if now != (drawn.state, drawn.revision_id, drawn.brief, look):
         st.rerun()
     with st.container(border=True, key="progress"):
         if run.state == "queued":

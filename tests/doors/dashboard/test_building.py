@@ -138,6 +138,7 @@ def test_a_run_is_watched_through_clicks_a_reload_and_a_lost_connection(page):
         lanes, files = page.locator(".st-key-lanes"), page.get_by_label("Files so far")
         # The reply has not ended, and its file is there already.
         expect(lanes).to_contain_text("core.py")
+        expect(page.locator(".st-key-project-header")).to_contain_text("Working")
         expect(page.get_by_text(re.compile(r"Spent: [\d,]+ of 300,000 tokens"))).to_be_visible()
         page.get_by_role("tab", name="Files").click()
         expect(files.locator(".written").filter(has_text="core.py")).to_be_visible()
