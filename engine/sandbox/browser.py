@@ -1,12 +1,13 @@
 """Chromium runs in the sandbox, beside the app. Playwright drives it from outside."""
 
+import asyncio
 import re
 import socket
 import socketserver
 import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager, suppress
 from typing import TYPE_CHECKING, TypeVar
 
@@ -49,6 +50,7 @@ _ADVICE = (
     "program, then check again."
 )
 _NOT_FOUND = 127
+_GLANCE_SECONDS = 0.1
 _T = TypeVar("_T")
 
 
@@ -75,6 +77,7 @@ class Chromium:
         self._sandbox, self._cancel, self._patience = sandbox, cancel, patience
         self._stack = ExitStack()
         self._chromium = sandbox.spawn(_COMMAND)
+        self._interrupt: Callable[[], object] = lambda: None
         self._thread = ThreadPoolExecutor(1, "browser")
         self._browser = self._thread.submit(self._connect)
 
@@ -84,19 +87,25 @@ class Chromium:
         browser = self._browser.result()
         if self._chromium.poll():
             raise NoBrowser("The browser did not survive an earlier check.")
+        working, deadline = self._thread.submit(work, browser), time.monotonic() + timeout
+        while not wait([working], _GLANCE_SECONDS).done:
+            self._cancel.check()
+            if time.monotonic() > deadline:
+                self._chromium.stop()
+                raise BrowserFailed(f"The browser was still busy after {timeout:.0f} s.")
         try:
-            return self._thread.submit(work, browser).result(timeout)
-        except TimeoutError:
-            self._chromium.stop()
-            raise BrowserFailed(f"The browser was still busy after {timeout:.0f} s.") from None
+            return working.result()
         except Error as error:
             self._cancel.check()
             raise BrowserFailed(error.message) from None
 
     def close(self) -> None:
-        # With Chromium gone, whatever Playwright still waits for ends at once.
         with suppress(RepowrightError):
             self._chromium.stop()
+        # Most calls end with Chromium, but one that met its death halfway may wait for ever.
+        idle = self._thread.submit(lambda: None)
+        while not wait([idle], _GLANCE_SECONDS).done:
+            self._interrupt()
         self._thread.submit(self._stack.close)
         self._thread.shutdown()
 
@@ -107,11 +116,25 @@ class Chromium:
         playwright = self._stack.enter_context(sync_playwright())
         address = self._stack.enter_context(_relay(self._sandbox, port, path))
         try:
-            return playwright.chromium.connect_over_cdp(address, timeout=self._patience * 1000)
+            browser = playwright.chromium.connect_over_cdp(address, timeout=self._patience * 1000)
         except Error as error:
             self._cancel.check()
             reason = error.message.partition("\n")[0]
             raise NoBrowser(f"The browser could not be driven ({reason}). {_ADVICE}") from None
+        self._interrupt = _interrupter()
+        return browser
+
+
+def _interrupter() -> Callable[[], object]:
+    """Lets another thread end this one's Playwright calls, each of which is a task on its loop."""
+    loop = asyncio.get_running_loop()
+    lasting = asyncio.all_tasks(loop)
+
+    def cancel_calls() -> None:
+        for task in asyncio.all_tasks(loop) - lasting:
+            task.cancel()
+
+    return lambda: loop.call_soon_threadsafe(cancel_calls)
 
 
 def _await_devtools(chromium: Process, cancel: CancelToken, patience: float) -> tuple[int, str]:
