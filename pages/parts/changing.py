@@ -19,8 +19,9 @@ _WHAT_LENGTH = 300
 def show(runs: Runs, view: ProjectView) -> None:
     if view.revision is None:
         return
-    # Fixed slots, so that what is being typed stays when an answer arrives above it.
-    conversation, clashes, box = st.container(), st.container(), st.container()
+    # Fixed slots, so that what is being typed stays when an answer arrives. The conversation
+    # comes last, or it would push the box off the screen.
+    clashes, box, conversation = st.container(), st.container(), st.container()
     with conversation:
         changing_history.show(runs, view)
     with clashes:

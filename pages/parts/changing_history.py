@@ -1,4 +1,4 @@
-"""Each request for a change, and what came of it."""
+"""Each request for a change and what came of it, the newest first."""
 
 import streamlit as st
 
@@ -18,15 +18,16 @@ _MOST_WARNINGS = 4
 
 def show(runs: Runs, view: ProjectView) -> None:
     recent = runs.changes.conversation(view.run.id, _UNFOLDED + 1)
+    for exchange in reversed(recent[-_UNFOLDED:]):
+        _show_exchange(runs, view, exchange)
     if len(recent) > _UNFOLDED:
         key = f"earlier-changes-{view.project.id}"
         fold = st.expander("Earlier requests", type="compact", key=key, on_change="rerun")
         if fold.open:
             with fold:
-                for exchange in runs.changes.conversation(view.run.id, _MOST)[:-_UNFOLDED]:
+                earlier = runs.changes.conversation(view.run.id, _MOST)[:-_UNFOLDED]
+                for exchange in reversed(earlier):
                     _show_exchange(runs, view, exchange)
-    for exchange in recent[-_UNFOLDED:]:
-        _show_exchange(runs, view, exchange)
 
 
 def _show_exchange(runs: Runs, view: ProjectView, exchange: Exchange) -> None:

@@ -105,7 +105,7 @@ def test_a_lost_proof_is_undone_and_a_conflict_is_decided(page, served, runs):
     page.get_by_role("button", name="Take the new").click()
     expect(page.get_by_role("button", name="Keep mine")).to_have_count(0)
     assert "Sums and more." in text_of(runs, first, "README.md")
-    page.get_by_role("button", name=" files").last.click()
+    page.get_by_role("button", name=" files").first.click()
     expect(page.get_by_role("dialog").get_by_text(CORE_PATH)).to_be_visible()
     shoot(page, "diff")
 
