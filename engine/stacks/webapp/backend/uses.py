@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ..blueprint import USER, Param
+from ..blueprint import USER, Entity, Param
 from ..names import NamedApp
 from .values import has_default, is_limited
 
@@ -22,7 +22,7 @@ class Uses(NamedTuple):
     uploads: bool
     open_uploads: bool
     people: bool
-    """Somebody has to choose another's account."""
+    """Somebody besides the admin has to choose another's account."""
 
 
 def uses(app: NamedApp) -> Uses:
@@ -44,8 +44,14 @@ def uses(app: NamedApp) -> Uses:
         unique=any(f.unique for f in fields) or any(e.unique_together for e in entities),
         uploads=bool(uploading),
         open_uploads=any("anyone" in app.blueprint.permissions(e).create for e in uploading),
-        people=any(field.target == USER for field in fields)
-        or any(_takes_a_person(action.input) for action in app.blueprint.actions),
+        people=any(_asks_for_a_person(entity) for entity in entities)
+        or any(each.access and _takes_a_person(each.input) for each in app.blueprint.actions),
+    )
+
+
+def _asks_for_a_person(entity: Entity) -> bool:
+    return bool(entity.grants.create or entity.grants.update) and any(
+        field.target == USER and field.written and field.set_by != () for field in entity.fields
     )
 
 
