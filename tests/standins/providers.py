@@ -44,6 +44,8 @@ class Say:
     calls: Sequence[Call | tuple] = ()
     signature: str = ""
     """Of its reasoning, in base64, on the protocols that want that back."""
+    stall_after: int | None = None
+    """The number of events after which it falls silent, until the client hangs up."""
 
 
 @dataclass(frozen=True)
@@ -167,11 +169,11 @@ class StandIn(Loopback):
         for _ in range(say.keep_alives):
             exchange.wfile.write(b": waiting\n\n")
             exchange.pause(say.gap)
-        for name, data in wire(say, request):
+        for sent, (name, data) in enumerate(wire(say, request), 1):
             label = f"event: {name}\n" if name else ""
             text = data if isinstance(data, str) else json.dumps(data)
             exchange.wfile.write(f"{label}data: {text}\n\n".encode())
-            exchange.pause(say.gap)
+            exchange.pause(3600 if sent == say.stall_after else say.gap)
 
     def _completed(self, call):
         text = call.arguments if isinstance(call.arguments, str) else json.dumps(call.arguments)

@@ -124,7 +124,7 @@ def test_a_run_is_watched_through_clicks_a_reload_and_a_lost_connection(page):
         if '<file path="tally/core.py">' not in text or held.is_set():
             return reply
         held.set()
-        return Say(text + "\nStill talking." * 2000, gap=0.2)
+        return Say(text + "\nStill talking." * 2000, gap=0.5, stall_after=4)
 
     sockets = []
 
@@ -133,7 +133,10 @@ def test_a_run_is_watched_through_clicks_a_reload_and_a_lost_connection(page):
         sockets.append(socket)
 
     page.route_web_socket(re.compile("_stcore/stream"), pass_through)
-    with StandIn(slowly) as server, dashboard(**NO_SANDBOX) as url:
+    with (
+        StandIn(slowly) as server,
+        dashboard(REPOWRIGHT_MODEL_TIMEOUT="600", **NO_SANDBOX) as url,
+    ):
         describe(page, url, server, BRIEF, kind="Python project")
         lanes, files = page.locator(".st-key-lanes"), page.get_by_label("Files so far")
         # The reply has not ended, and its file is there already.
