@@ -156,9 +156,10 @@ def test_a_run_is_watched_through_clicks_a_reload_and_a_lost_connection(page):
         # The panel that polls goes away, and the page stays.
         page.get_by_role("button", name="Cancel").click()
         page.get_by_role("button", name="Resume").click()
-        expect(page.get_by_text("not all of its checks could be run")).to_be_visible()
+        expect(page.get_by_role("button", name="Download ZIP")).to_be_visible()
         expect(lanes).to_have_count(0)
         page.get_by_role("tab", name="Report").click()
+        expect(page.get_by_text("not all of its checks could be run").first).to_be_visible()
         page.get_by_text("It averages.").click()
         expect(page.get_by_role("tab")).to_have_count(6)
         expect(page.get_by_role("tab", name="Report")).to_have_attribute("aria-selected", "true")
