@@ -8,6 +8,7 @@ from pydantic import SecretStr, ValidationError
 from . import runs as _runs
 from .core.brief import Domain, Kind
 from .core.cancel import CancelToken
+from .core.data import Dataset, DateOrder, DecimalMark
 from .core.errors import InputError, RepowrightError
 from .core.events import Event
 from .core.models import ModelChoice, Provider
@@ -16,6 +17,7 @@ from .runs import blocking as _blocking
 
 __all__ = [
     "CancelToken",
+    "Dataset",
     "Event",
     "InputError",
     "Outcome",
@@ -24,6 +26,7 @@ __all__ = [
     "build_async",
     "change",
     "change_async",
+    "find_data",
     "verify",
     "verify_async",
 ]
@@ -51,6 +54,9 @@ def build(
     cancel: CancelToken | None = None,
     attach: Sequence[str | Path] = (),
     instructions: str | None = None,
+    dataset: str | None = None,
+    dates: DateOrder | None = None,
+    decimals: DecimalMark | None = None,
 ) -> Outcome:
     """Build a project into `output`, as `repowright build` does, and wait for it.
 
@@ -75,6 +81,9 @@ def build(
         repair_rounds=rounds,
         instructions=instructions,
         attachments=[Path(attach)] if isinstance(attach, str | Path) else list(map(Path, attach)),
+        dataset=dataset,
+        dates=dates,
+        decimals=decimals,
     )
     job = _runs.resume if resume else _runs.build
     return job(request, Path(output), on_event or _ignore, cancel)
@@ -124,6 +133,22 @@ def verify(
 ) -> Outcome:
     """Check the project in `directory` with no model, and change nothing."""
     return _runs.verify(Path(directory), on_event or _ignore, cancel)
+
+
+def find_data(
+    description: str,
+    *,
+    provider: Provider | None = None,
+    model: str | None = None,
+    base_url: str | None = None,
+    api_key: str | None = None,
+) -> Dataset | None:
+    """A Hugging Face data set that suits the description, with its licence, if there is one.
+
+    Nothing is downloaded. To use it, pass its `name` to `build` as `dataset`.
+    """
+    choice, key = _choice(provider, model, base_url), SecretStr(api_key) if api_key else None
+    return _runs.propose_dataset(_runs.Request(description, choice=choice, key=key, operator=True))
 
 
 def _choice(provider: Provider | None, model: str | None, base_url: str | None) -> ModelChoice:

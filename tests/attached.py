@@ -42,3 +42,27 @@ def _dictionary(entries):
             for key, value in entries.items()
         }
     )
+
+
+def workbook(formats=None, **sheets):
+    """`formats` gives cells, such as B2, a number format."""
+    from openpyxl import Workbook
+
+    book, out = Workbook(), BytesIO()
+    book.remove(book.active)
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+        for cell, number_format in (formats or {}).items():
+            sheet[cell].number_format = number_format
+    book.save(out)
+    return out.getvalue()
+
+
+def parquet(columns, **options):
+    import pyarrow.parquet
+
+    out = BytesIO()
+    pyarrow.parquet.write_table(pyarrow.table(columns), out, **options)
+    return out.getvalue()

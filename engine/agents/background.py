@@ -136,6 +136,7 @@ class Informed:
             {
                 "name": attached.name,
                 "use": attached.use,
+                "table": attached.is_table,
                 "path": kind and attached.path_in(kind),
                 "text": re.sub(r"(?i)<(?=/?attachment)", "&lt;", text),
                 "cut": text != background.text_of(attached),
@@ -226,7 +227,7 @@ def widened(brief: Brief, model: Model) -> Brief:
         text = background.text_of(attached)
         if attached.use == "document":
             parts[attached.name] = text.strip()
-        elif attached.use == "data" and attached.name.endswith(".csv"):
+        elif attached.is_table:
             columns = background.contents[attached.blob].partition(b"\n")[0].decode()
             parts[attached.name] = f"Each record has: {columns.replace(',', ', ')}."
     for name, text in parts.items():

@@ -82,6 +82,15 @@ def build(
     rounds: Rounds = None,
     instructions: Instructions = None,
     verbose: Verbose = False,
+    dataset: Annotated[
+        str | None, Option(help="A Hugging Face data set to start from: OWNER/NAME[:FILE].")
+    ] = None,
+    dates: Annotated[
+        str | None, Option(help="day-first or month-first, where a table's dates could be either.")
+    ] = None,
+    decimals: Annotated[
+        str | None, Option(help="point or comma, where a table's numbers could have either.")
+    ] = None,
 ) -> int:
     """Design, write, check and repair a project, and write it to a folder and a ZIP."""
     from .. import runs
@@ -102,6 +111,9 @@ def build(
         kind=kind,
         blueprint=blueprint,
         attachments=attach or (),
+        dataset=dataset,
+        dates=dates,
+        decimals=decimals,
         instructions=instructions,
         choice=_choice(provider, model, base_url),
         operator=True,
@@ -111,6 +123,23 @@ def build(
     job = runs.resume if resume else runs.build
     outcome = display.watching(lambda on_event: job(request, output, on_event), verbose=verbose)
     return display.conclude(outcome, as_json=json, output=None if output == _OUTPUT else output)
+
+
+@app.command("find-data")
+def find_data(
+    description: Annotated[str, Argument(help="What you want to build.")],
+    provider: Provider = None,
+    model: Model = None,
+    base_url: BaseUrl = None,
+    json: Json = False,
+) -> int:
+    """Have a model search the Hugging Face hub, and propose a data set with its licence."""
+    from .. import runs
+    from . import display
+
+    choice = _choice(provider, model, base_url)
+    found = runs.propose_dataset(runs.Request(description, choice=choice, operator=True))
+    return display.show_proposal(found, as_json=json)
 
 
 @app.command()

@@ -19,6 +19,7 @@ from rich.table import Table
 from rich.text import Text
 
 from ..core.brief import MAX_DESCRIPTION
+from ..core.data import Dataset, Loaded
 from ..core.errors import InputError
 from ..core.events import Event
 from ..core.outcome import Outcome
@@ -165,6 +166,7 @@ def conclude(
     changes = command in ("change", "undo")
     if as_json:
         left_out = _NOT_IN_JSON | ({} if changes else _OF_CHANGES)
+        left_out |= {} if outcome.data else {"data": True}
         print(json.dumps(outcome.model_dump(mode="json", exclude=left_out)))
         return _EXIT[outcome.verdict]
     lines = list(_change_summary(outcome, command) if changes else _summary(outcome, output))
@@ -190,6 +192,28 @@ def show_history(views: Sequence["ProjectView"]) -> None:
     _console().print(table)
 
 
+def show_proposal(found: Dataset | None, *, as_json: bool) -> int:
+    if as_json:
+        print(json.dumps({"dataset": found and found.model_dump(), "error": None}))
+    elif found:
+        _say(_console(), _text(found.proposal))
+        option = shlex.join(["--dataset", found.name])
+        _say(_console(), _text(f"\nIf its licence suits you, build with: {option}", "bold"))
+    else:
+        _say(_console(), _text("Nothing on the hub fits. Attach a table, or go without."))
+    return 0 if found else 1
+
+
+def _mapping(table: Loaded) -> Iterator[Text]:
+    yield _text(f"\n{table.summary}", "yellow" if table.problem or table.rejected else "bold")
+    for mapped in table.columns:
+        field = f"{mapped.name} ({mapped.type})" if mapped.field else "left out"
+        yield _text(f"  {mapped.column} → {field}") + _text(f"  {mapped.note}".rstrip(), "dim")
+    yield from (_text(f"  {rejected}", "yellow") for rejected in table.first_rejected)
+    if more := table.rejected - len(table.first_rejected):
+        yield _text(f"  and {more:,} more", "yellow")
+
+
 def _summary(outcome: Outcome, output: Path | None) -> Iterator[Text]:
     if outcome.verdict is None:
         yield _text(f"{outcome.state.capitalize()}.")
@@ -199,6 +223,8 @@ def _summary(outcome: Outcome, output: Path | None) -> Iterator[Text]:
         if outcome.state == "paused":
             yield _text("Add --max-tokens or --max-cost to raise a cap, or name another model.")
         return
+    for table in outcome.data:
+        yield from _mapping(table)
     yield from _evidence(outcome)
     if outcome.zip and outcome.directory and outcome.commands:
         yield _text(f"\nWrote {_short(outcome.zip)} and its folder. To try it:", "bold")
@@ -250,9 +276,10 @@ def _evidence(outcome: Outcome) -> Iterator[Text]:
     if outcome.undelivered:
         yield _text("\nNot delivered", "bold")
         yield from (_text(f"  {part}") for part in outcome.undelivered)
-    if outcome.notes:
+    told = {table.summary for table in outcome.data}
+    if notes := [note for note in outcome.notes if note not in told]:
         yield _text("\nGood to know", "bold")
-        yield from (_text(f"  {note}") for note in outcome.notes)
+        yield from (_text(f"  {note}") for note in notes)
 
 
 def _check_line(check: Check) -> Text:

@@ -6,6 +6,7 @@ from typing import Literal
 
 from anyascii import anyascii
 
+from .data import UNSETTLED, Spelling
 from .errors import InputError
 from .frozen import Frozen
 from .text import storable
@@ -43,6 +44,13 @@ class Attachment(Frozen):
     blob: str
     shown: str
     """The hash of what a model gets: text, or for a mock-up a PNG."""
+    spelling: Spelling = UNSETTLED
+    source: str = ""
+    """Of a data set: a sentence with its name, version and licence."""
+
+    @property
+    def is_table(self) -> bool:
+        return self.use == "data" and self.name.endswith(".csv")
 
     def path_in(self, kind: Kind) -> str | None:
         """Where a project keeps it. None if it is only for a model to read or see."""

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Literal
 
 from .brief import Kind
+from .data import Loaded
 from .frozen import Frozen
 from .models import Usage
 from .report import Check, Commands, Report, RequirementResult, Verdict
@@ -26,6 +27,8 @@ class Outcome(Frozen):
     undelivered: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     usage: Usage = Usage()
+    data: tuple[Loaded, ...] = ()
+    """What became of each table that a web app was given."""
     summary: str = ""
     """Of a change: what was done, or why nothing was."""
     changed: tuple[str, ...] = ()

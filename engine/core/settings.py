@@ -11,6 +11,7 @@ from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from .brief import MAX_REPAIR_ROUNDS
+from .data import MAX_ROWS
 from .errors import InputError
 from .models import MAX_CAP
 from .text import decode
@@ -48,6 +49,7 @@ class Settings(BaseSettings):
     """Seconds that a model may stay silent."""
     parallel_calls: int = Field(default=8, ge=1, le=64)
     repair_rounds: int = Field(default=3, ge=0, le=MAX_REPAIR_ROUNDS)
+    dataset_rows: int = Field(default=20_000, ge=1, le=MAX_ROWS)
 
     @field_validator("home", "cache")
     @classmethod

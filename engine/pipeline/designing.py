@@ -12,6 +12,7 @@ from ..core.records import Question
 from ..core.wording import KIND_NAMES
 from ..store import blobs, runs
 from ..store.reviews import DESIGN_KEY
+from .attaching import fitted_to_tables
 from .work import Work
 
 if TYPE_CHECKING:
@@ -65,8 +66,10 @@ def _designed(work: Work, crew: "Crew") -> tuple[Brief, "Design"]:
     read = for_a_small_model(brief) if small else brief
     blueprint: Design
     if kind == "webapp":
-        blueprint = design_app(read, crew)
+        blueprint = fitted_to_tables(work, design_app(read, crew))
     else:
+        for attached in (attached for attached in brief.attachments if attached.source):
+            work.notify("notice", f"{attached.name}: {attached.source}")
         blueprint = make_plan(read, kind, crew.model, work.notify)
     undelivered = triage.with_stack_named(blueprint.undelivered, other_stack, kind)
     return brief, blueprint.model_copy(update={"undelivered": undelivered})

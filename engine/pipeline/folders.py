@@ -15,7 +15,7 @@ from ..core.tree import File, Tree, checked_path, is_leftover
 from ..deliver.report_file import without_report
 
 MAX_FILES = 5_000
-MAX_BYTES = 50_000_000
+MAX_BYTES = 100_000_000
 _BUILD_OUTPUT = ("app/frontend/dist", ".tox", ".nox", ".hypothesis", "htmlcov", ".coverage")
 
 

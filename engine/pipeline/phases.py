@@ -19,16 +19,14 @@ def frame(work: Work, blueprint_hash: str) -> str:
     from ..stacks.webapp.frame import render
     from ..stacks.webapp.integrating import integrate
     from .assembling import put_with_frame
-    from .attaching import with_attachments
+    from .attaching import with_rows
     from .teamwork import first_tree
 
     blueprint = read_blueprint(blobs.get(work.database, blueprint_hash), "The stored blueprint")
     projects.retitle(work.database, work.run.project_id, blueprint.title, "webapp")
     plurals = ", ".join(entity.plural for entity in blueprint.entities)
     work.notify("activity", f"Writing the database, API and pages for {plurals}")
-    work.offer(
-        with_attachments(work, "webapp", integrate(blueprint, {}, "it is still being written")[0])
-    )
+    work.offer(with_rows(work, blueprint, integrate(blueprint, {}, "it is still being written")[0]))
     tree, blueprint = first_tree(work, blueprint)
     tree_hash, frame_hash = put_with_frame(work, tree, render(blueprint))
     source = "a description" if work.run.job == "design" else "a blueprint"

@@ -22,7 +22,7 @@ from ..stacks.webapp.names import name_app
 from ..store import blobs
 from ..verify.machine import open_machine
 from .assembling import UNWRITTEN_FEATURE, with_npm_packages
-from .attaching import with_attachments
+from .attaching import with_rows
 from .attempts import Attempt, attempt
 from .growing import Growth
 from .landing import locked_in, with_locked
@@ -51,7 +51,7 @@ def check_and_repair(work: Work, tree: Tree, change: Growth | None = None) -> st
 
 def _assemble(work: Work, blueprint: Blueprint, files: Tree) -> tuple[Tree, Blueprint]:
     tree, blueprint = integrate(blueprint, files, UNWRITTEN_FEATURE)
-    whole = with_attachments(work, "webapp", with_npm_packages(work, tree))
+    whole = with_rows(work, blueprint, with_npm_packages(work, tree))
     return with_locked(work, whole), blueprint
 
 

@@ -6,6 +6,7 @@ from .awaiting import awaitable
 from .blocking import Interrupted, build, resume, verify
 from .facade import Runs, open_runs
 from .request import Request
+from .sourcing import propose_dataset
 from .views import ProjectView
 
 __all__ = [
@@ -17,6 +18,7 @@ __all__ = [
     "build",
     "describe_providers",
     "open_runs",
+    "propose_dataset",
     "resolve_choice",
     "resume",
     "sandbox_problem",

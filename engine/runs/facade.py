@@ -12,6 +12,7 @@ from pydantic import JsonValue
 
 from ..core.brief import checked_name
 from ..core.cancel import CancelToken
+from ..core.data import Loaded
 from ..core.errors import ConflictError, InputError, NotFoundError
 from ..core.events import Event
 from ..core.outcome import Outcome
@@ -66,7 +67,7 @@ class Runs:
         """With `output`, a name whose folder there is someone else's is refused or avoided."""
         accepted = accept(request)
         caps = caps_for(request, self.default_caps)
-        brief = self.preferences.complete(accepted.brief, request)
+        brief = self.preferences.complete(accepted.brief, request, accepted.blueprint)
         worker = self._worker()
         project = self._project_for(request, accepted, output)
         given = accepted.blueprint
@@ -218,6 +219,10 @@ class Runs:
             raise NotFoundError(f"The project has no file {path}.")
         return blobs.get(self._database, entry.hash)
 
+    def loaded(self, revision_id: str) -> tuple[Loaded, ...]:
+        """What became of the tables that a web app was given."""
+        return reports.loaded(self._database, self._revision(revision_id))
+
     def drafts(self, revision_id: str) -> dict[str, Draft]:
         return projects.get_drafts(self._database, self._revision(revision_id).project_id)
 
@@ -272,6 +277,7 @@ class Runs:
             zip=destination.zip if destination else None,
             seconds=round(run.seconds, 1),
             usage=run.usage,
+            data=self.loaded(run.revision_id) if run.revision_id else (),
         ).with_report(run.report)
 
     def _project_for(self, request: Request, accepted: Accepted, output: Path | None) -> Project:

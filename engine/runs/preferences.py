@@ -6,11 +6,13 @@ from pydantic import ValidationError
 
 from .. import llm
 from ..core.brief import Attachment, Brief, checked_instructions
+from ..core.data import UNSETTLED, Spelling
 from ..core.frozen import Frozen
 from ..core.models import ModelChoice
 from ..store import blobs, preferences
 from .access import Access
-from .attachments import read_all
+from .attachments import read_all, read_dataset
+from .attachments.hub import Hub
 from .request import Request, caps_for, model_for
 
 
@@ -24,19 +26,31 @@ class Preferences:
     def __init__(self, access: Access) -> None:
         self._access = access
 
-    def complete(self, brief: Brief, request: Request) -> Brief:
+    def complete(self, brief: Brief, request: Request, blueprint: bytes | None = None) -> Brief:
         """The brief with the request's attachments, which are stored, and its instructions."""
         database, with_model = self._access.database, request.blueprint is None
         given = request.instructions
         instructions = self.instructions() if given is None else checked_instructions(given)
+        spelling = Spelling.model_validate({"dates": request.dates, "decimals": request.decimals})
+        readings = read_all(request.attachments, with_model=with_model, spelling=spelling)
+        if request.dataset is not None:
+            hub, rows = Hub(request.operator), self._access.settings.dataset_rows
+            readings.append(read_dataset(*hub.read(request.dataset, rows), spelling, readings))
+        if blueprint and (tables := [reading.table for reading in readings if reading.table]):
+            from ..stacks.webapp.reading import read_blueprint
+            from ..stacks.webapp.seeding.project import refuse_doubts
+
+            refuse_doubts(read_blueprint(blueprint, "The blueprint"), tables)
         attachments = tuple(
             Attachment(
                 name=reading.name,
                 use=reading.use,
                 blob=blobs.put(database, reading.data),
                 shown=blobs.put(database, reading.shown),
+                spelling=reading.table.spelling if reading.table else UNSETTLED,
+                source=reading.source,
             )
-            for reading in read_all(request.attachments, with_model=with_model)
+            for reading in readings
         )
         return brief.model_copy(update={"attachments": attachments, "instructions": instructions})
 

@@ -1,5 +1,6 @@
 """Fetches from the store what a revision's report is made of."""
 
+from ..core.data import Loaded
 from ..core.readout import Readout
 from ..core.records import Project, Revision, Run
 from ..core.report import Screenshot
@@ -16,6 +17,13 @@ def readout(database: Database, run: Run) -> Readout | None:
         return None
     revision = projects.revision(database, run.revision_id)
     return read_out(run.report, blobs.get_tree(database, revision.tree))
+
+
+def loaded(database: Database, revision: Revision) -> tuple[Loaded, ...]:
+    from ..stacks.webapp.seeding.project import MAPPING_PATH, loaded_in
+
+    entry = blobs.get_listing(database, revision.tree).get(MAPPING_PATH)
+    return loaded_in(blobs.get(database, entry.hash)) if entry else ()
 
 
 def report_file(database: Database, project: Project, revision: Revision) -> bytes:

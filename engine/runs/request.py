@@ -16,6 +16,7 @@ from ..core.brief import (
     checked_description,
     suggested_name,
 )
+from ..core.data import DateOrder, DecimalMark
 from ..core.errors import InputError
 from ..core.models import MAX_CAP, Caps, ModelChoice
 from ..core.text import storable
@@ -50,6 +51,11 @@ class Request:
     """None takes the owner's standing instructions."""
     clarify: bool = False
     review: bool = False
+    dataset: str | None = None
+    """On the Hugging Face hub: OWNER/NAME, or OWNER/NAME:FILE."""
+    dates: str | None = None
+    decimals: str | None = None
+    """Each is for the columns of tables that can be read in both ways."""
 
 
 @dataclass(frozen=True)
@@ -99,6 +105,12 @@ def _options(request: Request) -> Brief:
                 f"The {what} {value!r} cannot be built. Give one of {', '.join(allowed)}, or "
                 "leave it out."
             )
+    for what, value, allowed in (
+        ("order of dates", request.dates, get_args(DateOrder)),
+        ("decimal mark", request.decimals, get_args(DecimalMark)),
+    ):
+        if value not in (None, *allowed):
+            raise InputError(f"The {what} must be {' or '.join(allowed)}, not {value!r}.")
     rounds = request.repair_rounds
     if rounds is not None and rounds not in range(MAX_REPAIR_ROUNDS + 1):
         raise InputError(f"The rounds of repair must be from 0 to {MAX_REPAIR_ROUNDS}.")

@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from engine.core.brief import MAX_ATTACHMENT_BYTES, MAX_ATTACHMENTS, USE_NAMES
+from engine.core.brief import MAX_ATTACHMENTS, USE_NAMES
+from engine.core.data import MAX_TABLE_BYTES
 from engine.core.errors import InputError
 from engine.runs.attachments import ENDINGS, Given, uses_for
 from pages.parts.text import plain, shortened
@@ -13,9 +14,10 @@ def attachments() -> list[Given]:
         "Add a logo, a sketch, a document or a spreadsheet (optional)",
         type=ENDINGS,
         accept_multiple_files=True,
-        max_upload_size=MAX_ATTACHMENT_BYTES // 2**20,
-        help=f"Up to {MAX_ATTACHMENTS} files. Save a Word file as PDF, and a spreadsheet as CSV. "
-        "Logos, pictures and data become part of the project. The rest is only shown to the model.",
+        max_upload_size=MAX_TABLE_BYTES // 2**20,
+        help=f"Up to {MAX_ATTACHMENTS} files. Save a Word file as PDF. A web app is filled with "
+        "the rows of a CSV, TSV, xlsx, JSON Lines or Parquet file. Logos, pictures and data become "
+        "part of the project. The rest is only shown to the model.",
         key="attachments",
     )
     given: list[Given] = []

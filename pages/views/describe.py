@@ -3,12 +3,14 @@
 from dataclasses import replace
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from engine.core.brief import MAX_REPAIR_ROUNDS
 from engine.core.errors import InputError
+from engine.core.records import Run
 from engine.core.wording import KIND_NAMES
-from engine.runs import Runs, open_runs, sandbox_problem
-from pages.parts import links
+from engine.runs import Request, Runs, open_runs, sandbox_problem
+from pages.parts import links, own_data
 from pages.parts.attach_form import attachments
 from pages.parts.model_form import model_settings
 from pages.parts.text import plain, shortened
@@ -47,6 +49,11 @@ def _other_ways(runs: Runs) -> None:
     with st.container(horizontal=True, horizontal_alignment="center", gap="medium"):
         st.page_link(links.GALLERY, label="Open a ready-made example", icon=":material/apps:")
         st.page_link(links.HISTORY, label="Go on from a ZIP file", icon=":material/upload:")
+
+
+def _start(runs: Runs, place: DeltaGenerator, request: Request) -> Run:
+    with place, st.spinner("Reading your files and data"):
+        return runs.start(request)
 
 
 def show(runs: Runs) -> None:
@@ -111,6 +118,7 @@ def show(runs: Runs) -> None:
             runs.settings.repair_rounds,
             help="How often a model may try to mend a Python project or site that fails a check.",
         )
+        request = own_data.options(replace(request, description=description))
         upload = st.file_uploader(
             "Build from a blueprint file, with no model",
             type="json",
@@ -119,10 +127,11 @@ def show(runs: Runs) -> None:
     if action.button("Build it", type="primary", icon=":material/construction:", width="stretch"):
         blueprint = (upload.name, upload.getvalue()) if upload else None
         try:
-            run = runs.start(
+            run = _start(
+                runs,
+                action,
                 replace(
                     request,
-                    description=description,
                     name=name.strip() or None,
                     rebuild=False,
                     kind=None if kind == "auto" else kind,
@@ -131,7 +140,7 @@ def show(runs: Runs) -> None:
                     attachments=attached,
                     clarify=clarify,
                     review=review,
-                )
+                ),
             )
         except InputError as error:
             action.error(plain(str(error)))

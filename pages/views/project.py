@@ -14,6 +14,7 @@ from pages.parts import (
     growing,
     links,
     live,
+    own_data,
     preview,
     review,
     revisions,
@@ -134,8 +135,10 @@ def _show_side(runs: Runs, view: ProjectView) -> None:
 
 def _show_tabs(runs: Runs, view: ProjectView) -> None:
     # Only the open tab is drawn: an editor that loads while hidden gets no height.
-    tabs = st.tabs(_TABS, key="tab", on_change="rerun", bind="query-params")
-    for name, tab in zip(_TABS, tabs, strict=True):
+    has_data = view.revision and runs.loaded(view.revision.id)
+    names = (*_TABS, "Data") if has_data else _TABS
+    tabs = st.tabs(names, key="tab", on_change="rerun", bind="query-params")
+    for name, tab in zip(names, tabs, strict=True):
         if tab.open:
             with tab:
                 _show_tab(runs, view, name)
@@ -160,6 +163,8 @@ def _show_tab(runs: Runs, view: ProjectView, name: str) -> None:
         live.show_notes(runs.progress(shown.id))
     elif name == "Files":
         files.show(runs, view.revision.id)
+    elif name == "Data":
+        own_data.show(runs, view.revision.id, runs.loaded(view.revision.id))
     elif name == "History":
         revisions.show(runs, view)
     else:

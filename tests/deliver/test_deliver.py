@@ -98,5 +98,5 @@ def test_reading_a_folder_follows_no_link_and_says_so(tmp_path):
 def test_a_folder_past_the_limit_is_refused_unread(tmp_path):
     with (tmp_path / "huge.bin").open("wb") as file:
         file.truncate(folders.MAX_BYTES + 1)
-    with pytest.raises(InputError, match="50 MB"):
+    with pytest.raises(InputError, match="100 MB"):
         folders.read_folder(tmp_path, notify=None)

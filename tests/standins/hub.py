@@ -1,7 +1,8 @@
-"""As much of the Hugging Face hub as a download needs. Point HF_ENDPOINT at its `origin`."""
+"""As much of the Hugging Face hub as the product needs. Point HF_ENDPOINT at its `origin`."""
 
 import hashlib
 import re
+from urllib.parse import parse_qs, unquote, urlsplit
 
 from .loopback import Loopback
 
@@ -37,3 +38,63 @@ class Hub(Loopback):
             exchange.wfile.write(data[: len(data) // 2])
             exchange.pause(self.stall)
             exchange.wfile.write(data[len(data) // 2 :])
+
+
+class DatasetHub(Loopback):
+    """`datasets` maps a name to its `files`, and perhaps `license`, `description` and `gated`."""
+
+    def __init__(self, datasets):
+        self.datasets = datasets
+        self.sent = 0
+        """The bytes of files."""
+        self.searches, self.tokens = [], set()
+
+    def handle(self, exchange):
+        address = urlsplit(exchange.path)
+        path, query = unquote(address.path), parse_qs(address.query)
+        self.tokens.add(exchange.headers.get("Authorization"))
+        if path == "/api/datasets":
+            self.searches.append(words := query["search"][0])
+            return exchange.answer(200, [self._info(n) for n in self.datasets if words in n])
+        found = re.fullmatch(r"(?:/api)?/datasets/([^/]+/[^/]+)(?:/([\w-]+)/\w+/?(.*))?", path)
+        if not found or found[1] not in self.datasets:
+            return exchange.answer(401, {"error": "Not found"}, {"X-Error-Code": "RepoNotFound"})
+        name, call, rest = found.groups()
+        files = self.datasets[name]["files"]
+        entries = [
+            {"type": "file", "path": path, "size": len(data), "oid": hashlib.sha1(data).hexdigest()}
+            for path, data in files.items()
+        ]
+        if call == "tree":
+            within = [entry for entry in entries if entry["path"].rpartition("/")[0] == rest]
+            return exchange.answer(200, within)
+        if call == "paths-info":
+            form = parse_qs(exchange.rfile.read(int(exchange.headers["Content-Length"])).decode())
+            return exchange.answer(200, [e for e in entries if e["path"] in form["paths"]])
+        if call != "resolve":
+            return exchange.answer(200, self._info(name))
+        if self.datasets[name].get("gated"):
+            return exchange.answer(403, {"error": "Restricted"}, {"X-Error-Code": "GatedRepo"})
+        return self._send_range(exchange, files[rest])
+
+    def _info(self, name):
+        dataset = self.datasets[name]
+        card = {"license": dataset["license"]} if "license" in dataset else {}
+        return {
+            "id": name,
+            "sha": _COMMIT,
+            "gated": dataset.get("gated", False),
+            "description": dataset.get("description", ""),
+            "downloads": 7,
+            "cardData": card,
+            "tags": [f"license:{licence}" for licence in card.values()],
+            "siblings": [{"rfilename": path} for path in dataset["files"]],
+        }
+
+    def _send_range(self, exchange, data):
+        first, last = map(int, re.findall(r"\d+", exchange.headers["Range"]))
+        part = data[first : last + 1]
+        self.sent += len(part)
+        span = f"bytes {first}-{first + len(part) - 1}/{len(data)}"
+        exchange.begin(206, {"Content-Length": len(part), "Content-Range": span})
+        exchange.wfile.write(part)

@@ -1,28 +1,39 @@
 """Reads attached files, and refuses those that cannot be used."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from io import BytesIO
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from anyascii import anyascii
 
 from ...core.brief import MAX_ATTACHMENT_BYTES, MAX_ATTACHMENTS, MAX_MOCKUPS, USE_NAMES, Use
+from ...core.data import MAX_TABLE_BYTES, UNSETTLED, Spelling
 from ...core.errors import InputError
-from . import documents, pictures, tables
+from . import documents, pictures, tables, typed
+from .delimited import delimited_rows
+
+if TYPE_CHECKING:
+    from ...stacks.webapp.seeding.columns import Table
 
 Given = Path | tuple[str, bytes] | tuple[str, bytes, Use]
 """A file, or an upload's name and contents, and perhaps what it is for."""
 
 _AS_IMAGE: tuple[Use, ...] = ("logo", "picture", "mockup")
+_TYPED = ("xlsx", "parquet", "jsonl", "ndjson")
+TABLES = ("csv", "tsv", *_TYPED)
 _USES: dict[str, tuple[Use, ...]] = {
     **dict.fromkeys(("txt", "md", "markdown"), ("document", "data")),
     "pdf": ("document",),
     **dict.fromkeys(("csv", "tsv", "json"), ("data", "document")),
+    **dict.fromkeys(_TYPED, ("data",)),
     **dict.fromkeys(("png", "jpg", "jpeg", "gif", "webp"), _AS_IMAGE),
     "svg": ("logo", "picture"),
 }
 ENDINGS = tuple(_USES)
+_MAX_TABLES = 20
 _DEVICES = re.compile(r"con|prn|aux|nul|(com|lpt)\d")
 
 
@@ -35,6 +46,8 @@ class Reading:
     """What a project gets."""
     shown: bytes
     """What a model gets: UTF-8 text, or for a mock-up a PNG."""
+    table: "Table | None" = None
+    source: str = ""
 
 
 def uses_for(name: str, data: bytes) -> tuple[Use, ...]:
@@ -47,7 +60,10 @@ def uses_for(name: str, data: bytes) -> tuple[Use, ...]:
     return tuple(sorted(uses, key=lambda use: use != likeliest))
 
 
-def read_all(given: Sequence[Given], *, with_model: bool = True) -> list[Reading]:
+def read_all(
+    given: Sequence[Given], *, with_model: bool = True, spelling: Spelling = UNSETTLED
+) -> list[Reading]:
+    """A workbook gives a reading for each sheet."""
     if len(given) > MAX_ATTACHMENTS:
         raise InputError(
             f"{len(given)} files are attached, and the limit is {MAX_ATTACHMENTS}. Remove some."
@@ -70,7 +86,11 @@ def read_all(given: Sequence[Given], *, with_model: bool = True) -> list[Reading
                 )
         use = wanted or ("picture" if uses[0] == "logo" and has_logo else uses[0])
         has_logo |= use == "logo"
-        readings.append(_read(name, data, use, taken))
+        if _ending(name) in TABLES:
+            readings += _read_tables(name, data, use, spelling, taken)
+        else:
+            readings.append(_read(name, data, use, taken))
+        _check_tables(readings)
     used = [reading.use for reading in readings]
     if used.count("logo") > 1:
         raise InputError("Only one image can be the logo. Mark the others as pictures.")
@@ -82,6 +102,62 @@ def read_all(given: Sequence[Given], *, with_model: bool = True) -> list[Reading
     return readings
 
 
+def read_dataset(
+    name: str, clean: tables.Clean, source: str, spelling: Spelling, others: Sequence[Reading]
+) -> Reading:
+    reading = _as_data(clean, name, spelling, {other.name for other in others})
+    _check_tables([*others, reading])
+    return replace(reading, source=source)
+
+
+def _check_tables(readings: Sequence[Reading]) -> None:
+    sizes = [len(reading.data) for reading in readings if reading.table]
+    if sum(sizes) > MAX_TABLE_BYTES or len(sizes) > _MAX_TABLES:
+        raise InputError(
+            f"The tables together are over the limit of {_MAX_TABLES} tables or "
+            f"{MAX_TABLE_BYTES // 2**20} MB as CSV. Attach fewer, or parts of them."
+        )
+
+
+def _as_data(clean: tables.Clean, name: str, spelling: Spelling, taken: set[str]) -> Reading:
+    """`name` is that of the file which it came from."""
+    if _ending(name) in _TYPED:
+        spelling = spelling.model_copy(update={"decimals": "point"})
+    safe = _free_name(name, "csv", taken)
+    table, sample = tables.described(clean, safe, spelling)
+    return Reading(safe, "data", clean.data, sample.encode(), table)
+
+
+def _rows_in(name: str, data: bytes) -> Iterator[list[str]]:
+    """Of any table but a workbook."""
+    ending, label = _ending(name), _shown(name)
+    if ending == "parquet":
+        return typed.parquet_rows(BytesIO(data), label)
+    text = documents.plain_text(data, label)
+    return typed.json_lines(text, label) if ending in _TYPED else delimited_rows(text, label)
+
+
+def _read_tables(
+    name: str, data: bytes, use: Use, spelling: Spelling, taken: set[str]
+) -> list[Reading]:
+    ending, label = _ending(name), _shown(name)
+    sheets = typed.sheets(data, label) if ending == "xlsx" else [("", _rows_in(name, data))]
+    found: dict[str, tables.Clean] = {}
+    for title, rows in sheets:
+        if clean := tables.cleaned(rows, label, titled=ending in ("csv", "tsv", "xlsx")):
+            found[title] = clean
+    if not found:
+        raise InputError(f"{label} has no rows. Save it again, or remove it.")
+    if use == "document":
+        return [
+            Reading(_free_name(name, "csv", taken), use, c.data, c.data) for c in found.values()
+        ]
+    return [
+        _as_data(clean, f"{title}.{ending}" if len(found) > 1 else name, spelling, taken)
+        for title, clean in found.items()
+    ]
+
+
 def _read(name: str, data: bytes, use: Use, taken: set[str]) -> Reading:
     ending, label = _ending(name), _shown(name)
     if use in _AS_IMAGE:
@@ -91,33 +167,35 @@ def _read(name: str, data: bytes, use: Use, taken: set[str]) -> Reading:
         shown = documents.pdf_text(data, label).encode()
     else:
         text = documents.plain_text(data, label)
-        if ending in ("csv", "tsv"):
-            ending, (text, sample) = "csv", tables.read_csv(text, label)
-        else:
-            sample = tables.read_json(text, label) if ending == "json" else text
+        sample = tables.read_json(text, label) if ending == "json" else text
         data, shown = text.encode(), (sample if use == "data" else text).encode()
+    return Reading(_free_name(name, ending, taken), use, data, shown)
+
+
+def _free_name(name: str, ending: str, taken: set[str]) -> str:
     stem = _stem(name)
     numbered = (f"{stem}{f'-{n}' if n > 1 else ''}.{ending}" for n in range(1, len(taken) + 2))
     taken.add(safe := next(each for each in numbered if each not in taken))
-    return Reading(safe, use, data, shown)
+    return safe
 
 
 def _contents(given: Given) -> tuple[str, bytes, Use | None]:
     name = given.name if isinstance(given, Path) else given[0]
+    most = MAX_TABLE_BYTES if name.strip().lower().endswith(TABLES) else MAX_ATTACHMENT_BYTES
     if isinstance(given, Path):
         try:
             if given.exists() and not given.is_file():
                 raise InputError(f"{_shown(str(given))} is not a file. Attach files one by one.")
             with given.open("rb") as file:
-                given = (name, file.read(MAX_ATTACHMENT_BYTES + 1))
+                given = (name, file.read(most + 1))
         except OSError as error:
             raise InputError(
                 f"Cannot read {_shown(str(given))}: {error.strerror}. Check the path."
             ) from None
     _ending(name)
-    if len(given[1]) > MAX_ATTACHMENT_BYTES:
+    if len(given[1]) > most:
         raise InputError(
-            f"{_shown(name)} is over the limit of {MAX_ATTACHMENT_BYTES // 2**20} MB for one "
+            f"{_shown(name)} is over the limit of {most // 2**20} MB for one "
             "file. Attach a smaller one, or a part of it."
         )
     if not given[1]:
@@ -130,8 +208,8 @@ def _ending(name: str) -> str:
     if not dot or ending not in _USES:
         raise InputError(
             f"{_shown(name)} is not a kind of file that can be attached. Save a document as PDF, "
-            "text or Markdown, a spreadsheet as CSV, data as JSON, and an image as PNG, JPEG, "
-            "GIF, WebP or SVG."
+            "text or Markdown, a spreadsheet as CSV or xlsx, data as JSON, JSON Lines or Parquet, "
+            "and an image as PNG, JPEG, GIF, WebP or SVG."
         )
     return ending
 

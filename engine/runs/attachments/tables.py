@@ -2,48 +2,87 @@
 
 import csv
 import json
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from io import StringIO
-from itertools import islice
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from io import BytesIO, StringIO
+from itertools import chain, islice
+from typing import TYPE_CHECKING
 
 from pydantic import JsonValue
 
+from ...core.data import MAX_COLUMNS, MAX_ROWS, MAX_TABLE_BYTES, Spelling, rows_of
 from ...core.errors import InputError
 
-_DELIMITERS = (",", ";", "\t", "|")
+if TYPE_CHECKING:
+    from ...stacks.webapp.seeding.columns import Table
+
 _SAMPLE_ROWS = 12
 _SAMPLE_ITEMS = 5
 _CELL = 200
 _LOOKED_AT = 50
+_BATCH = 500
 
 Rows = Sequence[Sequence[str]]
 
 
-def read_csv(text: str, name: str) -> tuple[str, str]:
-    """The table with commas and its header first, and its header and first rows."""
-    first, _, rest = text.partition("\n")
-    # Excel's own way to name the delimiter.
-    if first.lower().startswith("sep=") and len(first) == 5:
-        delimiter, text = first[4], rest
-    else:
-        delimiter = max(_DELIMITERS, key=lambda delimiter: _fit(text, delimiter))
-    try:
-        rows = list(_rows(text, delimiter))
-    except csv.Error as error:
-        raise InputError(
-            f"{name} cannot be read as a table ({error}). Look for a quotation mark that is not "
-            "closed, or save it again as CSV."
-        ) from None
-    if not rows:
-        raise InputError(f"{name} has no rows. Save it again, or remove it.")
-    start = _header_at(rows[:_LOOKED_AT])
-    above, table = rows[:start], _trimmed(rows[start:])
-    sample = [[cell[:_CELL] for cell in row] for row in table[: _SAMPLE_ROWS + 1]]
-    title = " ".join(cell for row in above for cell in row if cell)[:_CELL]
-    heading = f"A table of {len(table) - 1:,} rows{f' ({title})' if title else ''}, which starts:"
-    return _written(table), f"{heading}\n{_written(sample)}"
+@dataclass(frozen=True)
+class Clean:
+    data: bytes
+    """UTF-8, with commas and its header first."""
+    title: str = ""
+    """What stood above the header."""
+
+
+def cleaned(rows: Iterable[list[str]], name: str, *, titled: bool) -> Clean | None:
+    """None if there is no row. Only a `titled` table may have rows above its header."""
+    # The CSV writer would leave a lone carriage return unquoted.
+    stripped = ([_with_line_feeds(c) if "\r" in c else c.strip() for c in row] for row in rows)
+    filled = (row for row in stripped if any(row))
+    if not (first := list(islice(filled, _LOOKED_AT))):
+        return None
+    start = _header_at(first) if titled else 0
+    out = BytesIO()
+    table = chain(first[start:], filled)
+    count, left, right, widest = -1, MAX_COLUMNS, 0, 0
+    while batch := list(islice(table, _BATCH)):
+        for row in batch:
+            widest = max(widest, len(row))
+            if left and any(row[:left]):
+                left = next(at for at, cell in enumerate(row) if cell)
+            if any(row[right:]):
+                right = max(at for at, cell in enumerate(row) if cell) + 1
+        out.write(_written(batch).encode())
+        _check_limits(name, count := count + len(batch), right, out.tell())
+    data = out.getvalue()
+    if left or widest > right:
+        data = _trimmed(data, left, right)
+    return Clean(data, " ".join(cell for row in first[:start] for cell in row if cell)[:_CELL])
+
+
+def _with_line_feeds(cell: str) -> str:
+    return cell.replace("\r\n", "\n").replace("\r", "\n").strip()
+
+
+def _check_limits(name: str, rows: int, columns: int, size: int) -> None:
+    for count, most, what in (
+        (rows, MAX_ROWS, f"{MAX_ROWS:,} rows"),
+        (columns, MAX_COLUMNS, f"{MAX_COLUMNS} columns"),
+        (size, MAX_TABLE_BYTES, f"{MAX_TABLE_BYTES // 2**20} MB as CSV"),
+    ):
+        if count > most:
+            raise InputError(f"{name} is over the limit of {what}. Attach a part of it.")
+
+
+def described(clean: Clean, name: str, spelling: Spelling) -> tuple["Table", str]:
+    """What its columns hold, and that with its first rows, for a model."""
+    from ...stacks.webapp.seeding.columns import profile  # The stacks are slow to import.
+
+    table = profile(name, clean.data, spelling)
+    rows = islice(rows_of(clean.data), _SAMPLE_ROWS + 1)
+    sample = _written([[cell[:_CELL] for cell in row] for row in rows])
+    columns = "; ".join(column.description for column in table.columns)
+    title = f" ({clean.title})" if clean.title else ""
+    return table, f"A table of {table.rows:,} rows{title}. Columns: {columns}. It starts:\n{sample}"
 
 
 def read_json(text: str, name: str) -> str:
@@ -70,22 +109,6 @@ def _shortened(value: JsonValue) -> JsonValue:
     return value
 
 
-def _rows(text: str, delimiter: str) -> Iterator[list[str]]:
-    for row in csv.reader(StringIO(text), delimiter=delimiter, skipinitialspace=True):
-        if any(cells := [cell.strip() for cell in row]):
-            yield cells
-
-
-def _fit(text: str, delimiter: str) -> tuple[int, int]:
-    """How many rows it splits alike, and into how much. csv.Sniffer fails on a title row."""
-    widths: Counter[int] = Counter()
-    with suppress(csv.Error):
-        widths.update(map(len, islice(_rows(text[:100_000], delimiter), _LOOKED_AT)))
-    rows, width = max(((n, width) for width, n in widths.items() if width > 1), default=(0, 0))
-    # One comma in a list of names does not make it a table.
-    return (rows, width) if 2 * rows > widths[1] or delimiter == "," else (0, 0)
-
-
 def _header_at(rows: Rows) -> int:
     """Title rows fill one cell, or under half as many as the fullest row."""
     filled = [sum(map(bool, row)) for row in rows]
@@ -95,11 +118,12 @@ def _header_at(rows: Rows) -> int:
     return next((at for at, count in enumerate(filled) if count > 1 and 2 * count >= widest), 0)
 
 
-def _trimmed(rows: Rows) -> Rows:
+def _trimmed(data: bytes, left: int, right: int) -> bytes:
     """Without the empty columns that spreadsheets leave at either side."""
-    used = {at for row in rows for at, cell in enumerate(row) if cell}
-    first, last = min(used), max(used)
-    return [row[first : last + 1] for row in rows]
+    rows, out = rows_of(data), BytesIO()
+    while batch := [row[left:right] for row in islice(rows, _BATCH)]:
+        out.write(_written(batch).encode())
+    return out.getvalue()
 
 
 def _written(rows: Rows) -> str:

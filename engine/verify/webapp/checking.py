@@ -12,6 +12,7 @@ from ...stacks.webapp.blueprint import Blueprint
 from ...stacks.webapp.frame import COMMANDS
 from ...stacks.webapp.names import NamedApp, name_app
 from ...stacks.webapp.reading import read_blueprint
+from ...stacks.webapp.seeding.project import MAPPING_PATH, loaded_in
 from ..browser import Driver
 from ..running import Action, Checking, Session
 from ..trial import Skipped, Trial
@@ -74,12 +75,14 @@ def check(checking: Checking) -> Report:
         f"{_SERVICES[name]} was never run for real. A labelled fake stands in until .env names it."
         for name in blueprint.services
     )
+    mapping = checking.tree.get(MAPPING_PATH)
+    loaded = (table.summary for table in loaded_in(mapping.data)) if mapping else ()
     return Report(
         checks=tuple(checking.checks),
         commands=COMMANDS,
         requirements=acceptance.requirements(),
         undelivered=blueprint.undelivered,
-        notes=(*faked, *blueprint.disputes, *sorted(set(notes))),
+        notes=(*loaded, *faked, *blueprint.disputes, *sorted(set(notes))),
     )
 
 

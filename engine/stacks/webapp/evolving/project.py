@@ -14,6 +14,7 @@ from ..features import features_of, files_of, without
 from ..frame import render
 from ..integrating import only_for
 from ..names import FEATURES_FOLDER, SCREENS_FOLDER, NamedApp, NamedEntity, name_app, pascal
+from ..seeding.project import reseeded
 from ..source import tidy
 from .demo import carried_demo
 from .migration import migrations_in, next_migration
@@ -72,6 +73,7 @@ def evolve(
             tree[ACCEPTANCE_PATH] = replace(tests, data=left.encode(errors="replace"))
     for path in _orphans(tree, old_tree, written, before.app, app):
         del tree[path]
+    tree = reseeded(new, tree)
     return Evolved(dict(sorted(tree.items())), dict(sorted(frame.items())), new, conflicts)
 
 

@@ -1,0 +1,57 @@
+"""Proposes a data set for a description, before any project exists."""
+
+from ..core.brief import checked_description
+from ..core.cancel import CancelToken
+from ..core.data import Dataset
+from ..core.errors import InputError, Paused
+from ..core.models import Caps, Usage
+from ..core.settings import load_settings
+from .attachments.hub import Hub
+from .request import Request, caps_for, model_for
+
+
+class _Spending:
+    """A ledger that only counts: there is no run to keep the replies with."""
+
+    def __init__(self) -> None:
+        self._spent = Usage()
+
+    def recall(self, key: str) -> str | None:
+        return None
+
+    def record(self, key: str, reply: str | None, usage: Usage) -> None:
+        self._spent += usage
+
+    def spent(self) -> Usage:
+        return self._spent
+
+
+def propose_dataset(request: Request) -> Dataset | None:
+    """Of the request, its description, model and caps count. Nothing is downloaded."""
+    from .. import llm
+    from ..agents.team.sourcing import propose
+
+    description, settings = checked_description(request.description), load_settings()
+    choice, key = model_for(request, request.choice)
+    if choice.provider == "builtin":
+        raise InputError(
+            "Finding a data set needs a hosted model. Choose one, or name a data set yourself."
+        )
+    caps = caps_for(request, Caps(tokens=settings.max_tokens, cost_usd=settings.max_cost_usd))
+    with llm.open_model(
+        choice,
+        key,
+        settings=settings,
+        caps=caps,
+        ledger=_Spending(),
+        notify=_unheard,
+        cancel=CancelToken(),
+    ) as model:
+        try:
+            return propose(description, Hub(request.operator).search, model, _unheard)
+        except Paused as paused:
+            raise InputError(f"The search for a data set stopped. {paused}") from None
+
+
+def _unheard(*_: object, **__: object) -> None:
+    pass
