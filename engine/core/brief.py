@@ -46,7 +46,7 @@ class Attachment(Frozen):
     """The hash of what a model gets: text, or for a mock-up a PNG."""
     spelling: Spelling = UNSETTLED
     source: str = ""
-    """Of a data set: a sentence with its name, version and licence."""
+    """A data set's name, version and licence, or what stood above a table's header."""
 
     @property
     def is_table(self) -> bool:

@@ -78,7 +78,7 @@ class Loaded(Frozen):
     file: str
     """Its path in the project."""
     source: str = ""
-    """Of a data set: its name, version and licence."""
+    """A data set's name, version and licence, or what stood above a file's header."""
     spelling: Spelling = UNSETTLED
     entity: str | None = None
     plural: str = ""
@@ -89,6 +89,8 @@ class Loaded(Frozen):
     first_rejected: tuple[Rejected, ...] = ()
     rejected_file: str | None = None
     """Lists all of them."""
+    private: bool = False
+    """Only a row's creator may read it, and these have none."""
     problem: str = ""
     """Why it was not loaded at all."""
 
@@ -101,6 +103,8 @@ class Loaded(Frozen):
         if self.rejected:
             were = "was" if self.rejected == 1 else "were"
             said += f" {self.rejected:,} {were} rejected: see {self.rejected_file}."
+        if self.private:
+            said += " They have no creator, so only the admin sees them."
         if left := [mapped.column for mapped in self.columns if mapped.field is None]:
             said += f" Columns left out: {', '.join(left)}."
         return f"{said} {self.source}".strip()

@@ -8,6 +8,7 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 from ..core.tree import File, Tree, checked_path, is_leftover
 
 _UNIX = 3
+_LARGE = 2_000_000
 
 
 def pack(tree: Tree, folder: str, made_at: datetime, git: Tree | None = None) -> bytes:
@@ -24,7 +25,9 @@ def pack(tree: Tree, folder: str, made_at: datetime, git: Tree | None = None) ->
             entry = ZipInfo(checked_path(f"{folder}/{path}"), local_time)
             entry.create_system = _UNIX
             entry.external_attr = (stat.S_IFREG | (0o755 if file.executable else 0o644)) << 16
-            archive.writestr(entry, file.data, ZIP_DEFLATED)
+            # Packing a large table well takes four times as long, to save a fifth.
+            level = 1 if len(file.data) > _LARGE else None
+            archive.writestr(entry, file.data, ZIP_DEFLATED, level)
     return buffer.getvalue()
 
 

@@ -24,7 +24,7 @@ from tests.standins import MODEL, StandIn
 from tests.standins.hub import DatasetHub
 from tests.standins.loopback import dead_origin
 
-CLEAN = "Name,Zip,Kilos,Born,Paid\nZoë,01067,1.234,2001-02-03,true\nRené,75001,3.3,,false\n"
+CLEAN = "Name,Zip,Kilos,Born,Paid\nZoë,01067,1.2340,2001-02-03,true\nRené,75001,3.3,,false\n"
 HEADER = ["Name", "Zip", "Kilos", "Born", "Paid"]
 ROWS = [["Zoë", "01067", 1.234, date(2001, 2, 3), True], ["René", "75001", 3.3, None, False]]
 COLUMNS = dict(zip(HEADER, map(list, zip(*ROWS, strict=True)), strict=True))
@@ -50,6 +50,14 @@ def test_each_sheet_of_a_workbook_is_a_table():
     book = workbook(Guests=[["Name"], ["Ada"]], Rooms=[["Number"], [7]])
     read = {reading.name: reading.data for reading in read_all([("hotel.xlsx", book)])}
     assert read == {"guests.csv": b"Name\nAda\n", "rooms.csv": b"Number\n7\n"}
+
+
+def test_a_column_with_no_title_is_kept_and_what_stands_above_the_header_is_told():
+    rows = [["Hotel"], ["Name", "Beds"], ["A", 1, "x"], ["B", 2]]
+    [sheet, frame] = read_all([("a.xlsx", workbook(A=rows)), ("b.csv", b",Name\n0,Ada\n")])
+    assert [column.name for column in sheet.table.columns] == ["Name", "Beds", "Column 3"]
+    assert "“Hotel”" in sheet.source
+    assert frame.data == b",Name\n0,Ada\n"
 
 
 def test_json_lines_keep_late_and_nested_keys():

@@ -43,7 +43,8 @@ def seed(blueprint, spelling=UNSETTLED, **texts):
 
 def rows(tree, table):
     lines = gzip.decompress(tree[f"app/database/rows/{table}.jsonl.gz"].data).splitlines()
-    keys, *values = map(json.loads, lines)
+    keys, *batches = map(json.loads, lines)
+    values = (row for batch in batches for row in zip(*batch, strict=True))
     return [dict(zip(keys, row, strict=True)) for row in values]
 
 
@@ -68,6 +69,7 @@ def designed(blueprint, spelling=UNSETTLED, **texts):
         (["1.234,5", "2"], "number", [1234.5, 2]),
         (["$1,234.50", "($3.00)", "N/A"], "money", ["1234.50", "-3.00", None]),
         (["1 234", "−5", "1'000"], "integer", [1234, -5, 1000]),
+        (["45.10-", "１２", "#DIV/0!"], "number", [-45.1, 12, None]),
         (["1,234", "1,234,567"], "integer", [1234, 1234567]),
         (["0.125", "1.5E+3"], "number", [0.125, 1500]),
         (["01067", "75001"], "text", ["01067", "75001"]),
@@ -167,6 +169,20 @@ def test_rows_refer_to_another_table_and_keep_to_the_rules():
     ]
 
 
+def test_ids_and_clashes_hold_across_batches_and_a_sheets_totals_are_no_record():
+    link = field("list", "reference", target="list")
+    lists = entity("list", field("title", unique=True), field("size", "integer"), field("note"))
+    blueprint = app(entity("task", TITLE, link), lists)
+    text = "Title,Size,Note\nx,many,\n" + "".join(f"L{n},{n},\n" for n in range(2500))
+    tree = seed(blueprint, lists=f"{text}l7,1,\nTotal,9,\n", tasks="Title,List\na,L2400\n")
+    assert rows(tree, "lists")[rows(tree, "tasks")[0]["list_id"] - 1]["title"] == "L2400"
+    assert list(map(str, told(tree)["lists"].first_rejected)) == [
+        "Row 2, Size “many”: it is not a number",
+        "Row 2503, Title “l7”: row 10 has the same Title",
+        "Row 2504, Title “Total”: it looks like the sheet's totals",
+    ]
+
+
 def test_a_table_that_does_not_fit_a_given_blueprint_says_why():
     result = told(seed(fixture("job-board"), jobs="Title\nCook\n", pets="Name,Legs,Fur\nRex,4,y\n"))
     assert "requires: Company, Contract" in result["jobs"].summary
@@ -227,13 +243,13 @@ def test_the_app_starts_with_the_rows_in_place_of_its_demo_rows():
             Path(path).parent.mkdir(parents=True, exist_ok=True)
             Path(path).write_bytes(file.data)
     subprocess.run([sys.executable, "-c", _SEED], cwd="app/backend", check=True)
-    jobs = "SELECT title, name, salary FROM jobs JOIN companies c ON c.id = company_id"
+    jobs = "SELECT title, name, salary, closes_on FROM jobs JOIN companies c ON c.id = company_id"
     for name in ("both", "own"):
         with closing(sqlite3.connect(f"{name}.sqlite3")) as db:
             assert sorted(db.execute(jobs)) == [
-                ("Baker", "Acme", None),
-                ("Cook", "Acme", 120050),
-                ("Smith", "Forge", 700),
+                ("Baker", "Acme", None, "2030-02-01"),
+                ("Cook", "Acme", 120050, "2030-01-31"),
+                ("Smith", "Forge", 700, None),
             ]
             assert not db.execute("PRAGMA foreign_key_check").fetchall()
             assert bool(db.execute("SELECT * FROM users").fetchall()) == (name == "both")

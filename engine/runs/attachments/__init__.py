@@ -120,12 +120,10 @@ def _check_tables(readings: Sequence[Reading]) -> None:
 
 
 def _as_data(clean: tables.Clean, name: str, spelling: Spelling, taken: set[str]) -> Reading:
-    """`name` is that of the file which it came from."""
-    if _ending(name) in _TYPED:
-        spelling = spelling.model_copy(update={"decimals": "point"})
     safe = _free_name(name, "csv", taken)
     table, sample = tables.described(clean, safe, spelling)
-    return Reading(safe, "data", clean.data, sample.encode(), table)
+    above = clean.title and f"What stands above its header is left out: “{clean.title}”."
+    return Reading(safe, "data", clean.data, sample.encode(), table, above)
 
 
 def _rows_in(name: str, data: bytes) -> Iterator[list[str]]:
@@ -144,7 +142,8 @@ def _read_tables(
     sheets = typed.sheets(data, label) if ending == "xlsx" else [("", _rows_in(name, data))]
     found: dict[str, tables.Clean] = {}
     for title, rows in sheets:
-        if clean := tables.cleaned(rows, label, titled=ending in ("csv", "tsv", "xlsx")):
+        titled = ending in ("csv", "tsv", "xlsx")
+        if clean := tables.cleaned(rows, label, titled=titled, ragged=ending == "xlsx"):
             found[title] = clean
     if not found:
         raise InputError(f"{label} has no rows. Save it again, or remove it.")

@@ -61,8 +61,7 @@ class Hub:
             f"It holds {part} of {files} in the Hugging Face data set {info.id}, at "
             f"{info.sha[:12]}. Licence: {_described(info).licence}."
         )
-        ending = "parquet" if _format(paths[0]) in ("parquet", "jsonl", "ndjson") else "csv"
-        return f"{info.id.rpartition('/')[2]}.{ending}", clean, storable(source)
+        return f"{info.id.rpartition('/')[2]}.csv", clean, storable(source)
 
     def _api(self) -> Any:
         from huggingface_hub import HfApi

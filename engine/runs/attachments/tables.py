@@ -33,11 +33,14 @@ class Clean:
     """What stood above the header."""
 
 
-def cleaned(rows: Iterable[list[str]], name: str, *, titled: bool) -> Clean | None:
-    """None if there is no row. Only a `titled` table may have rows above its header."""
-    # The CSV writer would leave a lone carriage return unquoted.
-    stripped = ([_with_line_feeds(c) if "\r" in c else c.strip() for c in row] for row in rows)
-    filled = (row for row in stripped if any(row))
+def cleaned(
+    rows: Iterable[list[str]], name: str, *, titled: bool, ragged: bool = False
+) -> Clean | None:
+    """None if there is no row. Only a `titled` table may have rows above its header.
+
+    A `ragged` one leaves out empty cells at the end, so a column may lie beyond its header.
+    """
+    filled = filter(any, (list(map(str.strip, row)) for row in rows))
     if not (first := list(islice(filled, _LOOKED_AT))):
         return None
     start = _header_at(first) if titled else 0
@@ -54,13 +57,9 @@ def cleaned(rows: Iterable[list[str]], name: str, *, titled: bool) -> Clean | No
         out.write(_written(batch).encode())
         _check_limits(name, count := count + len(batch), right, out.tell())
     data = out.getvalue()
-    if left or widest > right:
-        data = _trimmed(data, left, right)
+    if left or widest > right or (ragged and len(first[start]) < right):
+        data = _trimmed(data, left, right, ragged)
     return Clean(data, " ".join(cell for row in first[:start] for cell in row if cell)[:_CELL])
-
-
-def _with_line_feeds(cell: str) -> str:
-    return cell.replace("\r\n", "\n").replace("\r", "\n").strip()
 
 
 def _check_limits(name: str, rows: int, columns: int, size: int) -> None:
@@ -115,12 +114,17 @@ def _header_at(rows: Rows) -> int:
     widest = max(filled)
     if 2 * sum(len(row) > 1 for row in rows) < len(rows):
         return 0
+    # pandas leaves its index with no title.
+    if widest == 2 and len(rows[0]) == 2 and not rows[0][0]:
+        return 0
     return next((at for at, count in enumerate(filled) if count > 1 and 2 * count >= widest), 0)
 
 
-def _trimmed(data: bytes, left: int, right: int) -> bytes:
+def _trimmed(data: bytes, left: int, right: int, ragged: bool) -> bytes:
     """Without the empty columns that spreadsheets leave at either side."""
     rows, out = rows_of(data), BytesIO()
+    if ragged:
+        rows = chain([next(rows) + [""] * right], rows)
     while batch := [row[left:right] for row in islice(rows, _BATCH)]:
         out.write(_written(batch).encode())
     return out.getvalue()

@@ -21,6 +21,7 @@ Rows = Iterator[list[str]]
 _MAX_SHEET_BYTES = 10 * MAX_TABLE_BYTES
 _LAST_ROW = 2**20
 _PADDED = re.compile(r"00+")
+_LIKE_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
 _BATCH = 1000
 _BINARY = "(binary)"
 
@@ -73,7 +74,7 @@ def parquet_rows(file: IO[bytes], name: str) -> Rows:
     with _refusing(name, "a Parquet file"):
         table = parquet.ParquetFile(file, pre_buffer=False, buffer_size=2**20)
         schema = table.schema_arrow
-        yield list(map(storable, schema.names))
+        yield list(map(_plain, schema.names))
         # Pictures and sound can be gigabytes, and no cell could hold them.
         wanted = [field.name for field in schema if "binary" not in str(field.type)]
         for batch in table.iter_batches(_BATCH, columns=wanted, use_threads=False):
@@ -102,7 +103,7 @@ def json_lines(text: str, name: str) -> Rows:
         keys.update(dict.fromkeys(record))
         if len(keys) > MAX_COLUMNS or number > MAX_ROWS:
             break  # The table is refused, or cut, before a later key could matter.
-    yield list(map(storable, keys))
+    yield list(map(_plain, keys))
     for record in _records(text, name):
         yield [_text(record.get(key)) for key in keys]
 
@@ -132,16 +133,22 @@ def _flat(record: dict[str, object], prefix: str) -> Iterator[tuple[str, object]
             yield prefix + key, value
 
 
+def _plain(text: str) -> str:
+    """With the line ends of decoded text, since CSV leaves a lone carriage return unquoted."""
+    return storable(text).replace("\r\n", "\n").replace("\r", "\n")
+
+
 def _text(value: object) -> str:
     if isinstance(value, str):
-        return storable(value)
+        return _plain(value)
     if value is None or value != value:  # NaN is how pandas writes a missing number.
         return ""
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, float | Decimal):
         plain = f"{Decimal(str(value)):f}" if abs(float(value)) < 1e21 else str(value)
-        return plain.removesuffix(".0")
+        # The zero tells 1.234 from a thousand and more.
+        return f"{plain}0" if _LIKE_THOUSANDS.fullmatch(plain) else plain.removesuffix(".0")
     if isinstance(value, datetime):
         return value.isoformat(" ")
     if isinstance(value, date | time):

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 from ....core.data import DateOrder, DecimalMark
 
 MISSING = frozenset({"", "-", "–", "—", "n/a", "#n/a", "na", "nan", "null", "none", "?"})
+MISSING |= {"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
 """What people and programs write for no value. Only text keeps it."""
 TRUTHS = dict.fromkeys(("true", "yes", "y", "t", "1", "x", "ja", "wahr", "oui", "vrai", "sí"), True)
 TRUTHS |= dict.fromkeys(("false", "no", "n", "f", "0", "nein", "falsch", "non", "faux"), False)
@@ -23,6 +24,7 @@ _NUMBERS = {
     )
     for mark, own, other in (("point", r"\.", ","), ("comma", ",", r"\."))
 }
+_ASCII = str.maketrans("−０１２３４５６７８９．，－", "-0123456789.,-")
 _NOT_DIGITS = re.compile("[^0-9]")
 
 _MONTH_NAMES = "january february march april may june july august september october november"
@@ -61,14 +63,14 @@ def number(text: str, mark: DecimalMark) -> str | None:
     """As Python writes it, with no digit lost."""
     if _PLAIN.fullmatch(text) and (mark == "point" or "." not in text):
         return text
-    text = text.replace("−", "-")
-    if text[:1] == "(" and text[-1] == ")":  # An accountant's minus.
-        text = f"-{text[1:-1]}"
+    text = text.translate(_ASCII)
+    if text[-1:] == "-":
+        text = f"-{text[:-1]}"
     before, _, after = text.partition(unit) if (unit := unit_of(text)) else (text, "", "")
     if before.strip(" -+(") and after.strip(" )"):
         return None
     text = before.strip() + after.strip()
-    if text[:1] == "(" and text[-1] == ")":
+    if text[:1] == "(" and text[-1] == ")":  # An accountant's minus.
         text = f"-{text[1:-1].strip()}"
     if not (found := _NUMBERS[mark].fullmatch(text)) or not (found[2] or found[3]):
         return None

@@ -8,6 +8,7 @@ from itertools import count, islice, zip_longest
 from typing import TypeVar, get_args
 
 from ....core.data import DateOrder, DecimalMark, Spelling, rows_of
+from ....core.tree import digest
 from ..blueprint import MAX_CHOICES, FieldType
 from . import cells
 
@@ -19,14 +20,18 @@ MAX_NAME = 60
 _Way = TypeVar("_Way", DateOrder, DecimalMark)
 _BATCH = 2000
 _KEPT_OF_A_BATCH = 20
-_CODE = re.compile(r"^(?:0[0-9]+|\+[0-9]{7,}|[0-9]{16,})$", re.MULTILINE)
+_REMEMBERED = 3
+_CODE = re.compile(r"0[0-9]+|\+[0-9]{7,}|[0-9]{16,}")
 # One such cell changes the type or the reading of a column, wherever it stands.
-_TELLING = (
-    _CODE,
-    re.compile(r"^-?[0-9]+[.,](?:[0-9]{1,2}|[0-9]{4,})$", re.MULTILINE),
-    re.compile(r"^-?[0-9]+[.,][0-9]{3,}$", re.MULTILINE),
-    re.compile(r"^(?:1[3-9]|[23][0-9])[-/][0-9]{1,2}[-/][0-9]{2}.{0,30}$", re.MULTILINE),
-    re.compile(r"^[0-9]{1,2}[-/](?:1[3-9]|[23][0-9])[-/][0-9]{2}.{0,30}$", re.MULTILINE),
+_TELLING = tuple(
+    re.compile(rf"\n({cell})\n")
+    for cell in (
+        _CODE.pattern,
+        r"-?[0-9]++[.,](?:[0-9]{1,2}|[0-9]{4,})",
+        r"-?[0-9]++[.,][0-9]{3,}",
+        r"(?:1[3-9]|[23][0-9])[-/][0-9]{1,2}[-/][0-9]{2}.{0,30}",
+        r"[0-9]{1,2}[-/](?:1[3-9]|[23][0-9])[-/][0-9]{2}.{0,30}",
+    )
 )
 
 
@@ -80,27 +85,46 @@ class Table:
     spelling: Spelling
 
 
+_latest: dict[tuple[str, str, Spelling], Table] = {}
+
+
 @dataclass
 class _Tally:
     sample: Counter[str] = field(default_factory=Counter)
     distinct: bool = True
     gaps: bool = False
     longest: int = 0
+    sought: tuple[re.Pattern[str], ...] = _TELLING
 
     def add(self, values: Sequence[str]) -> None:
-        counts = Counter(values)
-        self.gaps |= bool(counts.pop("", 0))
-        self.longest = max([self.longest, *map(len, counts)])
+        self.gaps = self.gaps or not all(values)
+        self.longest = max(self.longest, max(map(len, values)))
         if len(self.sample) > _BATCH // 4:
             self.distinct = False
-            lines = "\n".join(counts) if self.longest <= MAX_NAME else ""
-            telling = (found[0] for pattern in _TELLING if (found := pattern.search(lines)))
-            kept = (*islice(counts, _KEPT_OF_A_BATCH), *telling)
-            counts = Counter({value: counts[value] for value in kept if value in counts})
-        self.sample.update(counts)
+            values = [*values[:_KEPT_OF_A_BATCH], *self._telling(values)]
+        self.sample.update(filter(None, values))
+
+    def _telling(self, values: Sequence[str]) -> list[str]:
+        """The first of each kind. A column whose values start with letters has none."""
+        if all(value[:1].isalpha() for value in values[:_KEPT_OF_A_BATCH]):
+            return []
+        lines = "\n".join(["", *values, ""])
+        found = {pattern: pattern.search(lines) for pattern in self.sought}
+        self.sought = tuple(pattern for pattern, match in found.items() if not match)
+        return [match[1] for match in found.values() if match]
 
 
 def profile(name: str, data: bytes, spelling: Spelling) -> Table:
+    """The latest are remembered, since a build asks when it attaches, designs and loads."""
+    key = (name, digest(data), spelling)
+    if (table := _latest.get(key)) is None:
+        if len(_latest) >= _REMEMBERED:
+            _latest.clear()
+        table = _latest[key] = _profile(name, data, spelling)
+    return table
+
+
+def _profile(name: str, data: bytes, spelling: Spelling) -> Table:
     rows = rows_of(data)
     header = next(rows, [])
     tallies, total = [_Tally() for _ in header], 0

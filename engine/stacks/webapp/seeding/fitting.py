@@ -107,7 +107,8 @@ class _Design:
         return self._amend(id_, field, change, said)
 
     def _relax(self, id_: str, field: Field, why: str) -> None:
-        if needs_a_value(field):
+        # Today is no stand-in for a date that the file leaves out.
+        if needs_a_value(field) or (field.required and field.default in ("today", "now")):
             self._amend(id_, field, {"required": False}, f"becomes optional: {why}")
 
     def _amend(self, id_: str, field: Field, change: dict[str, Any], said: str) -> bool:

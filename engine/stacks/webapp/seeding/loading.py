@@ -1,30 +1,27 @@
 """Reads every row of the placed tables into the files that the app loads, or rejects it."""
 
-import csv
 import gzip
 import json
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
-from io import BytesIO, StringIO
-from itertools import islice
+from io import BytesIO
+from itertools import compress, islice
 
-from ....core.data import Loaded, Rejected, rows_of
+from ....core.data import Loaded, rows_of
 from ..blueprint import Field
 from ..names import NamedApp, NamedEntity
 from . import cells
 from .columns import Column
 from .mapping import Placed
 from .matching import folded
-from .values import Reader, Unfit, Value, one_of, reader_for
+from .rejecting import Claims, Rejects, misshapen
+from .values import ColumnReader, Reader, Unfit, Value, one_of, reader_for
 
 ROWS_FOLDER = "app/database/rows/"
-_SHOWN = 10
-_LONGEST_SHOWN = 80
 _BATCH = 2000
-_REMEMBERED = 4096
-_PACKED_FROM = 1_000_000
 _SEVERAL = 0
 """In place of a row's id, for a key that more than one row has."""
+_Batch = list[list[Value]]
+"""Some rows, as a list of values for each key."""
 
 
 class Loader:
@@ -54,88 +51,73 @@ class Loader:
             for at, mapped in enumerate(placed.columns)
             if mapped.field
         ]
-        rejects = _Rejects()
+        rejects = Rejects([column.name for column in placed.table.columns])
         keys = [entity.field(field.id).key for _, _, field in filled]
         keys += [entity.field(id_).key for id_, _ in placed.fillers]
-        rows, same = (
-            self._rows(entity, placed, filled, data, rejects),
-            dict(placed.fillers).values(),
-        )
-        self._write(entity, keys, ([*row, *same] for row in rows) if same else rows)
+        self._write(entity, keys, self._batches(entity, placed, filled, data, rejects))
         path = None
         if rejects.count:
-            listed, path = (
-                rejects.text.getvalue().encode(),
-                f"{ROWS_FOLDER}{entity.plural}.rejected.csv",
-            )
-            if len(listed) > _PACKED_FROM:
-                listed, path = gzip.compress(listed, 1, mtime=0), f"{path}.gz"
+            path, listed = rejects.file(ROWS_FOLDER + entity.plural)
             self._files[path] = listed
         counts = {"loaded": placed.table.rows - rejects.count, "rejected": rejects.count}
         listing = {"first_rejected": tuple(rejects.first), "rejected_file": path}
         return result.model_copy(update=counts | listing)
 
     def files(self) -> dict[str, bytes]:
-        for id_, names in self._named.items():
+        for id_, known in self._named.items():
             entity = self._app.entity(id_)
             assert entity.label_field
-            self._write(entity, [entity.label_field.key], ([name] for _, name in names.values()))
+            names: list[Value] = [name for _, name in known.values()]
+            batches = ([names[at : at + _BATCH]] for at in range(0, len(names), _BATCH))
+            self._write(entity, [entity.label_field.key], batches)
         return self._files
 
-    def _write(self, entity: NamedEntity, keys: list[str], rows: Iterator[list[Value]]) -> None:
-        """JSON Lines: the keys, and then a list for each row, whose id is its number."""
-        out, encode = BytesIO(), json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+    def _write(self, entity: NamedEntity, keys: list[str], batches: Iterator[_Batch]) -> None:
+        """JSON Lines: the keys, and then the batches. A row's id is its number among them all."""
+        out = BytesIO()
         # Packed, because the project holds the file that they came from as well.
         with gzip.GzipFile(fileobj=out, mode="wb", compresslevel=1, mtime=0) as file:
-            file.write(f"{encode(keys)}\n".encode())
-            while batch := list(islice(rows, _BATCH)):
-                file.write("".join([f"{encode(row)}\n" for row in batch]).encode())
+            file.write(_line(keys))
+            file.writelines(_line(batch) for batch in batches if batch[0])
         self._files[f"{ROWS_FOLDER}{entity.plural}.jsonl.gz"] = out.getvalue()
 
-    def _rows(
+    def _batches(
         self,
         entity: NamedEntity,
         placed: Placed,
         filled: Sequence[tuple[int, Column, Field]],
         data: bytes,
-        rejects: "_Rejects",
-    ) -> Iterator[list[Value]]:
-        readers = [(at, self._cell_reader(column, field)) for at, column, field in filled]
-        groups = _unique_groups(entity, filled)
-        names = [
-            (place, self._named.setdefault(field.target, {}))
+        rejects: Rejects,
+    ) -> Iterator[_Batch]:
+        readers = [(at, self._column_reader(column, field)) for at, column, field in filled]
+        claims = Claims(entity.entity, [(at, field) for at, _, field in filled])
+        names = {
+            place: self._named.setdefault(field.target, {})
             for place, (_, _, field) in enumerate(filled)
             if field.target and field.target not in self._keys
-        ]
-        indexes = self._indexes(entity, placed)
-        columns, width, id_ = placed.table.columns, len(placed.table.columns), 0
-        for number, row in enumerate(islice(rows_of(data), 1, None), 2):
-            if not number % _BATCH:
-                self._check()
-            if len(row) != width:
-                if extra := ",".join(row[width:]).strip(","):
-                    rejects.add(number, "", extra, "it has more cells than the header")
-                    continue
-                row += [""] * (width - len(row))
-            values: list[Value] = []
-            try:
-                for at, read in readers:
-                    values.append(read(row[at]))
-            except Unfit as unfit:
-                rejects.add(number, columns[at].name, row[at], str(unfit))
-                continue
-            if groups and (clash := _claim(groups, values, number)):
-                at = filled[clash[0]][0]
-                rejects.add(number, columns[at].name, row[at], clash[1])
-                continue
-            id_ += 1
-            for place, known in names:
-                if isinstance(name := values[place], str):
-                    values[place] = known.setdefault(name.casefold(), (len(known) + 1, name))[0]
+        }
+        indexes, table = self._indexes(entity, placed), placed.table
+        rows, done, loaded = islice(rows_of(data), 1, None), 0, 0
+        while batch := list(islice(rows, _BATCH)):
+            self._check()
+            first_row, done = done + 2, done + len(batch)
+            faults = misshapen(batch, len(table.columns), is_last=done == table.rows)
+            texts, values = list(zip(*batch, strict=False)), []
+            for at, reader in readers:
+                read, reasons = reader.read(texts[at])
+                values.append(read)
+                faults = {place: (at, why) for place, why in reasons.items()} | faults
+            claims.make(values, faults, first_row)
+            rejects.add(faults, batch, first_row)
+            kept = [place not in faults for place in range(len(batch))]
+            values = [list(compress(each, kept)) for each in values]
+            for place, known in names.items():
+                values[place] = [_id_for(name, known) for name in values[place]]
             for at, index in indexes:
-                key = row[at].casefold()
-                index[key] = _SEVERAL if key in index else id_
-            yield values
+                for id_, key in enumerate(map(str.casefold, compress(texts[at], kept)), loaded + 1):
+                    index[key] = _SEVERAL if key in index else id_
+            loaded += len(values[0])
+            yield values + [[value] * len(values[0]) for _, value in placed.fillers]
 
     def _indexes(self, entity: NamedEntity, placed: Placed) -> list[tuple[int, dict[str, int]]]:
         """Another table may name a row by its id, its name, a unique field or its first column."""
@@ -151,21 +133,11 @@ class Loader:
         self._keys[entity.entity.id] = [index for _, index in indexes]
         return indexes
 
-    def _cell_reader(self, column: Column, field: Field) -> Callable[[str], Value]:
+    def _column_reader(self, column: Column, field: Field) -> ColumnReader:
         read = (
             self._link_reader(column, field.target) if field.target else reader_for(field, column)
         )
-        blank = _for_a_blank(field)
-
-        def cell(text: str) -> Value:
-            if (value := read(text) if text else None) is not None:
-                return value
-            if blank is None and field.required:
-                raise Unfit("it is required, but empty")
-            return blank
-
-        # Dates, prices and choices repeat, and reading them is most of the work.
-        return cell if field.type in ("text", "long_text") else lru_cache(_REMEMBERED)(cell)
+        return ColumnReader(field, read)
 
     def _link_reader(self, column: Column, target_id: str) -> Reader:
         target = self._app.entity(target_id)
@@ -184,62 +156,11 @@ class Loader:
         return read
 
 
-class _Rejects:
-    def __init__(self) -> None:
-        self.count, self.text = 0, StringIO()
-        self.first: list[Rejected] = []
-        self._writer = csv.writer(self.text, lineterminator="\n")
-        self._writer.writerow(Rejected.model_fields)
-
-    def add(self, row: int, column: str, value: str, reason: str) -> None:
-        self.count += 1
-        value = " ".join(value[:_LONGEST_SHOWN].split())
-        self._writer.writerow((row, column, value, reason))
-        if self.count <= _SHOWN:
-            self.first.append(Rejected(row=row, column=column, value=value, reason=reason))
-
-
-_Group = tuple[tuple[int, ...], str, dict[tuple[Value, ...], int]]
-"""The places of its values, their names, and the row that first had each combination."""
-
-
-def _unique_groups(
-    entity: NamedEntity, filled: Sequence[tuple[int, Column, Field]]
-) -> list[_Group]:
-    places = {field.id: place for place, (_, _, field) in enumerate(filled)}
-    groups = [(field.id,) for _, _, field in filled if field.unique]
-    found: list[_Group] = []
-    for group in (*groups, *entity.entity.unique_together):
-        # A field with no column is empty, which never clashes, or is the same in every row.
-        others = (entity.entity.field(id_) for id_ in group if id_ not in places)
-        if all(f and (f.default not in ("", "me") or f.transitions) for f in others):
-            own = tuple(places[id_] for id_ in group if id_ in places)
-            found.append((own, " and ".join(filled[place][1].name for place in own), {}))
-    return found
-
-
-def _claim(groups: Sequence[_Group], values: list[Value], row: int) -> tuple[int, str] | None:
-    """The place and the reason of a clash. With none, the values are this row's from now on."""
-    claims = []
-    for places, names, taken in groups:
-        held = (values[place] for place in places)
-        claim = tuple(value.casefold() if isinstance(value, str) else value for value in held)
-        if claim in taken:
-            return next(iter(places), 0), f"row {taken[claim]} has the same {names or 'values'}"
-        claims.append((taken, claim))
-    for taken, claim in claims:
-        if None not in claim:
-            taken[claim] = row
-    return None
-
-
-def _for_a_blank(field: Field) -> Value:
-    """An empty cell stays empty, unless the field must have a value and has a fixed default."""
-    if field.type == "boolean":
-        return field.default == "true"
-    if not field.required or field.target:
+def _id_for(name: Value, known: dict[str, tuple[int, str]]) -> int | None:
+    if not isinstance(name, str):
         return None
-    default = field.start if field.transitions else field.default
-    if not default or (field.type in ("date", "datetime") and default in ("today", "now")):
-        return None
-    return reader_for(field, Column("", {}, True, False, 0, decimals="point"))(default)
+    return known.setdefault(name.casefold(), (len(known) + 1, name))[0]
+
+
+def _line(values: object) -> bytes:
+    return f"{json.dumps(values, ensure_ascii=False, separators=(',', ':'))}\n".encode()

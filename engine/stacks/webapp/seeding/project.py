@@ -8,7 +8,7 @@ from ....core.data import Loaded
 from ....core.errors import InputError
 from ....core.frozen import Frozen
 from ....core.tree import File, Tree, digest
-from ..blueprint import Blueprint
+from ..blueprint import CREATOR, Blueprint
 from ..names import name_app
 from .columns import Table, profile
 from .loading import ROWS_FOLDER, Loader
@@ -57,6 +57,7 @@ def seeded(
             columns=place.columns,
             rows=place.table.rows,
             problem=place.problem,
+            private=bool(entity and set(blueprint.permissions(entity).read) <= {CREATOR}),
         )
         results.append(result if place.problem else loader.load(place, tree[was.file].data, result))
     mapping = _Mapping(made_from=fingerprint(blueprint, tree, wanted), tables=tuple(results))
