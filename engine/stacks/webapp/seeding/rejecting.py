@@ -3,7 +3,7 @@
 import csv
 import gzip
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from io import StringIO
 
 from ....core.data import Rejected
@@ -76,21 +76,27 @@ class Claims:
 
     def make(self, values: Sequence[Sequence[Value]], faults: Faults, first_row: int) -> None:
         """`values` are a batch's, by field. Rows that clash join `faults`, and claim nothing."""
+        count = len(values[0])
         wanted = [
-            zip(*(_folded(values[place]) for place in own), strict=True)
-            if own
-            else [()] * len(values[0])
+            list(zip(*(_folded(values[at]) for at in own), strict=True)) or [()] * count
             for own, *_ in self._groups
         ]
-        for place, claims in enumerate(zip(*wanted, strict=True)):
-            pairs = list(zip(claims, self._groups, strict=True))
-            for claim, (_, at, names, taken) in pairs:
-                if claim in taken:
-                    faults.setdefault(place, (at, f"row {taken[claim]} has the same {names}"))
-            if place not in faults:
-                for claim, group in pairs:
-                    if None not in claim:
-                        group[3][claim] = first_row + place
+        groups = [(claims, group[3]) for claims, group in zip(wanted, self._groups, strict=True)]
+
+        def take(places: Iterable[int]) -> None:
+            kept = [place for place in places if place not in faults]
+            for claims, taken in groups:
+                taken.update({claims[p]: first_row + p for p in kept if None not in claims[p]})
+
+        # Most batches have no clash, and need not be gone through row by row.
+        if all(len(set(c)) == count and taken.keys().isdisjoint(c) for c, taken in groups):
+            take(range(count))
+            return
+        for place in range(count):
+            for claims, (_, at, names, taken) in zip(wanted, self._groups, strict=True):
+                if row := taken.get(claims[place]):
+                    faults.setdefault(place, (at, f"row {row} has the same {names}"))
+            take([place])
 
 
 def _folded(values: Sequence[Value]) -> list[Value]:
