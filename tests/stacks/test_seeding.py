@@ -228,11 +228,11 @@ def test_the_rows_follow_a_change():
 _SEED = """
 from datetime import UTC, datetime
 from server import database, demo
-for name, with_demo in (("both", True), ("own", False)):
+for name, most in (("both", None), ("own", None), ("few", 1)):
     engine = database.connect(f"sqlite:///{name}.sqlite3")
     database.migrate(engine)
     for _ in range(2):
-        demo.seed_if_new(engine, datetime.now(UTC), demo=with_demo, own=True)
+        demo.seed_if_new(engine, datetime.now(UTC), demo=name != "own", own=True, most=most)
 """
 
 
@@ -253,3 +253,5 @@ def test_the_app_starts_with_the_rows_in_place_of_its_demo_rows():
             ]
             assert not db.execute("PRAGMA foreign_key_check").fetchall()
             assert bool(db.execute("SELECT * FROM users").fetchall()) == (name == "both")
+    with closing(sqlite3.connect("few.sqlite3")) as db:
+        assert list(db.execute(jobs)) == [("Cook", "Acme", 120050, "2030-01-31")]

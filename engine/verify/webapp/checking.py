@@ -24,7 +24,7 @@ from .axe import Audit
 from .faults import Faults
 from .inputs import check_inputs
 from .live import Live
-from .server import Server, check_start
+from .server import OWN_ROWS, Server, check_start
 from .tour import Tour
 
 if TYPE_CHECKING:
@@ -76,7 +76,13 @@ def check(checking: Checking) -> Report:
         for name in blueprint.services
     )
     mapping = checking.tree.get(MAPPING_PATH)
-    loaded = (table.summary for table in loaded_in(mapping.data)) if mapping else ()
+    tables = loaded_in(mapping.data) if mapping else ()
+    loaded = [table.summary for table in tables]
+    if any(table.loaded > OWN_ROWS for table in tables):
+        loaded.append(
+            f"The checks of the running app use the first {OWN_ROWS:,} rows of each table. Its own "
+            "tests load them all."
+        )
     return Report(
         checks=tuple(checking.checks),
         commands=COMMANDS,

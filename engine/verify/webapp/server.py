@@ -17,6 +17,8 @@ from ..findings import crashes_in, in_feature, shortened
 from ..trial import Failed, Trial
 
 ORIGIN = f"http://127.0.0.1:{PORT}"
+OWN_ROWS = 1000
+"""Of each of the user's tables. The checks export every table many times over."""
 _MAX_BODY = 20 << 20
 _POLL = 0.03
 _TRACEBACK_WAIT = 2.0
@@ -69,7 +71,7 @@ class Server:
     def __init__(self, trial: Trial, port: int, env: Mapping[str, str]) -> None:
         self._trial, self._port = trial, port
         # Whatever .env says: made-up input must never reach a real service.
-        env = {"PORT": str(port), "FAKE_SERVICES": "true", **env}
+        env = {"PORT": str(port), "FAKE_SERVICES": "true", "OWN_DATA_ROWS": str(OWN_ROWS), **env}
         self.process = trial.spawn(COMMANDS.start, env=env)
         self._connection = HTTPConnection("127.0.0.1", port)
         # With its socket given, the connection never dials the host's own loopback.
