@@ -13,6 +13,8 @@ from engine.verify import check_tree
 from tests.conftest import FIXTURES
 from tests.stacks.strategies import blueprints, fixture, without_sign_in
 from tests.stacks.test_frame import named_after_the_templates, template_words
+from tests.stacks.test_seeding import JOBS
+from tests.stacks.test_seeding import seed as with_rows
 
 JOB_BOARD, AWKWARD = fixture("job-board"), fixture("awkward")
 SET_UP = ("scripts/setup", "app/backend/requirements", "app/frontend/package")
@@ -69,6 +71,14 @@ def assert_back_end_works(sandbox, blueprint, only=""):
 @pytest.mark.full
 def test_an_awkward_back_end_passes_its_own_tests(sandbox):
     assert_back_end_works(sandbox, AWKWARD)
+
+
+@pytest.mark.full
+def test_a_back_end_loads_the_users_own_rows_in_its_own_tests(sandbox):
+    install(sandbox, JOB_BOARD)
+    sandbox.put(with_rows(JOB_BOARD, jobs=JOBS))
+    run(sandbox, TYPES)
+    assert "1 passed" in run(sandbox, "scripts/test -q -W error -k your_own_rows")
 
 
 def test_formulas_grants_and_custom_code_behave_as_worked_out_by_hand(sandbox):
