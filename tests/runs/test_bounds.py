@@ -1,8 +1,8 @@
 """A process that serves run after run holds no more for it."""
 
 import gc
-import os
 import threading
+from pathlib import Path
 
 import pytest
 
@@ -16,7 +16,7 @@ SLACK = 8
 
 def held():
     gc.collect()
-    return threading.active_count(), len(os.listdir("/proc/self/fd"))
+    return threading.active_count(), len(list(Path("/proc/self/fd").iterdir()))
 
 
 def serve(runs, count):
