@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
@@ -69,11 +70,13 @@ def _after_design(runs: Runs, page: Page, path: Path, design_seconds: float) -> 
 def _from_file(runs: Runs, page: Page, path: Path) -> dict[str, float]:
     """A real run, with no design to prepare behind, and with its checks beside the preview."""
     began = time.monotonic()
-    run = runs.start(Request(blueprint=path))
-    runs.previews.start(run.project_id)
-    _see(runs, run.project_id, page)
-    seconds = time.monotonic() - began
-    runs.cancel(run.id)
+    # DBOS refuses a thread with an event loop, which Playwright gives this one.
+    with ThreadPoolExecutor(1) as aside:
+        run = aside.submit(runs.start, Request(blueprint=path)).result()
+        runs.previews.start(run.project_id)
+        _see(runs, run.project_id, page)
+        seconds = time.monotonic() - began
+        aside.submit(runs.cancel, run.id).result()
     return {"from_file": seconds}
 
 
@@ -82,7 +85,7 @@ def main() -> None:
     parser.add_argument("blueprint", type=Path)
     parser.add_argument("--design-seconds", type=float, default=20)
     arguments = parser.parse_args()
-    with scratch_home(), sync_playwright() as playwright, closing(Runs(load_settings())) as runs:
+    with scratch_home(), closing(Runs(load_settings())) as runs, sync_playwright() as playwright:
         browser = runs.settings.chromium or shutil.which("chromium")
         page = playwright.chromium.launch(executable_path=browser).new_page()
         page.set_default_timeout(300_000)
