@@ -20,7 +20,8 @@ def _build(page: Page, url: str, description: str, blueprint: Path | None) -> No
     page.get_by_label("Description").fill(description)
     if blueprint:
         page.get_by_text("More options").click()
-        page.locator("input[type=file]").set_input_files(blueprint)
+        options = page.locator("details", has_text="More options")
+        options.locator("input[type=file]").set_input_files(blueprint)
         page.get_by_text(blueprint.name, exact=True).wait_for()
     page.get_by_role("button", name="Build it").click()
     with page.expect_download():
