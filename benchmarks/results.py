@@ -1,7 +1,10 @@
 """Writes a benchmark's results: NAME.json, and beside it one chart of bars, NAME.svg."""
 
+import argparse
 import json
+import os
 import secrets
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
@@ -31,6 +34,40 @@ class Panel:
     bars: Sequence[Bar]
     full: float | None = None
     """The value of a bar of full length. By default the largest."""
+
+
+def bars_of(values: Mapping[str, float | None]) -> list[Bar]:
+    return [Bar(label, value) for label, value in values.items()]
+
+
+def add_results_option(parser: argparse.ArgumentParser, name: str) -> None:
+    parser.add_argument(
+        "--results",
+        type=_json_path,
+        default=Path("generated/benchmarks", f"{name}.json"),
+        metavar="FILE.json",
+        help="the chart goes beside it, as FILE.svg (default: %(default)s)",
+    )
+
+
+def _json_path(text: str) -> Path:
+    """Refused at the start, since a bad path would otherwise cost the whole measurement."""
+    path = Path(text)
+    if path.suffix != ".json" or path.is_dir():
+        raise argparse.ArgumentTypeError(f"{text} must name a file that ends in .json")
+    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise argparse.ArgumentTypeError(f"{folder} is not a folder that you can write to")
+    return path
+
+
+def publish(path: Path, results: Mapping[str, object], title: str, panels: Sequence[Panel]) -> None:
+    """How a benchmark ends. It prints first, so that a failed write loses no figure."""
+    machine = {"cores": os.cpu_count(), "load": round(os.getloadavg()[0], 1)}
+    results = {**results, "machine": machine}
+    print(json.dumps(results, indent=2, ensure_ascii=False), flush=True)
+    picture = write_results(path, results, title, panels)
+    print(f"Wrote {path} and {picture}", file=sys.stderr)
 
 
 def write_json(path: Path, value: object) -> None:
