@@ -8,6 +8,7 @@ from ..core.tree import Tree
 from ..stacks.kinds import kind_of
 from .evidence import Evidence
 from .running import Checking
+from .spared import NOTHING, Spared
 
 
 def check_tree(
@@ -19,6 +20,7 @@ def check_tree(
     kind: Kind | None = None,
     test: bool = True,
     draft: bool = False,
+    spared: Spared = NOTHING,
 ) -> Evidence:
     """A fault of the project's is a failed check, and a want of the machine's a skipped one."""
     match kind or kind_of(tree):
@@ -31,5 +33,5 @@ def check_tree(
             from .site.checking import check
         case _:
             from .webapp.checking import check
-    checking = Checking(tree, settings, notify, cancel, test, draft)
+    checking = Checking(tree, settings, notify, cancel, test, draft, spared)
     return checking.evidence(check(checking))

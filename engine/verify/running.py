@@ -19,6 +19,7 @@ from ..sandbox.room import require_room
 from ..stacks.steps import Step
 from .evidence import Evidence, Ran, Visit
 from .findings import MAX_MESSAGE, plain, shortened
+from .spared import NOTHING, Spared
 from .trial import Failed, Skipped, Trial
 
 Action = Callable[[Trial], None]
@@ -48,6 +49,10 @@ class Checking:
     """Without it, the step named `tests` is skipped."""
     draft: bool = False
     """It will be checked again if a test fails, so slow proofs can wait."""
+    spared: Spared = NOTHING
+    """What is left out is missing from the report."""
+    has_failing_test: bool = False
+    """An acceptance test has failed, which fails no check."""
     checks: list[Check] = field(default_factory=list)
     pages: dict[str, bytes] = field(default_factory=dict)
     _commands: list[Ran | Visit] = field(default_factory=list)
@@ -68,6 +73,10 @@ class Checking:
 
         `then` runs last, in the same sandbox, if there is one. It is no check, and must not fail.
         """
+        held = [step for step in steps if step.name in self.spared.checks]
+        order, steps = [step.name for step in steps], [step for step in steps if step not in held]
+        if not steps and not self.spared.unless_sound:
+            return
         # A token of our own, so that a fault in one check can also stop the others.
         stop, say = CancelToken(), partial(self.notify, "activity")
         with self.cancel.calling(stop.cancel), ExitStack() as stack:
@@ -79,12 +88,23 @@ class Checking:
 
                 def trial(name: str) -> Trial:
                     shared = (self._commands, self._screenshots)
-                    return Trial(name, self.tree, sandbox, self.settings, stop, *shared)
+                    given = (self.tree, sandbox, self.settings, stop)
+                    return Trial(name, *given, *shared, spared=self.spared)
 
-                self._run_all(steps, actions(Session(sandbox, stack, stop)), trial, stop)
+                known, first = actions(Session(sandbox, stack, stop)), len(self.checks)
+                self._run_all(steps, known, trial, stop)
+                if self.spared.unless_sound and self._is_sound:
+                    self.spared = NOTHING
+                    self._run_all(held, known, trial, stop)
+                    ran = self.checks[first:]
+                    self.checks[first:] = sorted(ran, key=lambda check: order.index(check.name))
                 if then:
                     then(trial("prove"))
         self.cancel.check()
+
+    @property
+    def _is_sound(self) -> bool:
+        return not self.has_failing_test and all(c.status != "failed" for c in self.checks)
 
     def evidence(self, report: Report) -> Evidence:
         return Evidence(
@@ -123,7 +143,7 @@ class Checking:
                 self.notify("activity", other.activity)
             return check
 
-        with ThreadPoolExecutor(len(steps), "check", same_run()) as pool:
+        with ThreadPoolExecutor(len(steps) or 1, "check", same_run()) as pool:
             try:
                 for step in steps:
                     futures[step.name] = pool.submit(run, step)

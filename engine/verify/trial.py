@@ -11,6 +11,7 @@ from ..core.tree import Tree
 from ..sandbox import Process, Result, Sandbox
 from .evidence import Ran, Visit
 from .findings import ending, findings_in
+from .spared import NOTHING, Spared
 
 _LOGGED_OUTPUT = 4000
 
@@ -36,6 +37,7 @@ class Trial:
     commands: list[Ran | Visit]
     screenshots: list[Screenshot]
     log: list[str] = field(default_factory=list)
+    spared: Spared = NOTHING
 
     def run(
         self,

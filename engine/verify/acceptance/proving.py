@@ -134,6 +134,9 @@ def prove_needs(
     groups: dict[tuple[str, ...], list[Need]] = {}
     for need in needs:
         own = _own(need, cases)
+        if need.id in trial.spared.proofs:
+            results[need.id] = result_of(need, own, "It was not put to the proof again.")
+            continue
         found = tuple(sorted({name for name in need.met_by if switches.variants([name])}))
         if obstacle := _obstacle(need, own, written.get(need.id, []), found, switches):
             results[need.id] = result_of(need, own, obstacle)

@@ -20,6 +20,7 @@ from ...stacks.openenv import checks
 from ...stacks.python.environment import without_environment
 from ...stacks.webapp.evolving import blueprint_of
 from ..running import Action, Checking
+from ..spared import NOTHING, Spared
 from ..trial import Failed, Skipped, Trial
 from ..webapp.server import OWN_ROWS
 from ..webapp.tools import check_build
@@ -72,6 +73,7 @@ def check_environment(
     may_leave_out: bool = False,
     test: bool = True,
     pages: Mapping[str, bytes] | None = None,
+    spared: Spared = NOTHING,
 ) -> Checked | None:
     """None if the project was not meant to have one.
 
@@ -100,7 +102,7 @@ def check_environment(
         if sort == "activity":
             notify("activity", text)
 
-    checking = Checking(tree, settings, tell, cancel)
+    checking = Checking(tree, settings, tell, cancel, spared=spared)
     steps = (checks.INSTALL, checks.TOOLS, *[checks.BROWSER] * (kind == "webapp"))
     checking.run(steps, lambda _: actions)
     tried = found.tried("tools")

@@ -19,6 +19,7 @@ BACKEND_TESTS = "SUITE=backend scripts/test"
 ACCEPTANCE_TESTS = "SUITE=acceptance scripts/test"
 
 _HELPERS = (HARNESS_FOLDER, "tests/conftest.py")
+_FAILING = ("failed", "error")
 _NOT_RUN = "It was not put to the proof, because not all of the checks and tests passed."
 _NO_PART = (
     "The design does not say which part of the app meets it, so nothing could show that it is "
@@ -56,21 +57,28 @@ class Acceptance:
             raise Skipped("Tests were turned off for this build. Run `repowright verify` on it.")
         if JOURNEY_PATH not in trial.tree:
             raise Failed(Finding(path=JOURNEY_PATH, message="This file is missing. Restore it."))
+        only = trial.spared.only_tests
         try:
-            self._cases = run_tests(self._patient(trial), ACCEPTANCE_TESTS, helpers=_HELPERS)
+            self._cases = run_tests(
+                self._patient(trial), ACCEPTANCE_TESTS, only=only, helpers=_HELPERS
+            )
         except Failed:
             if any("Exit: No browser started" in entry for entry in trial.log):
                 raise Skipped(_NO_BROWSER) from None
             raise
         known = {tested_as(need) for need in self._needs}
-        judge([c for c in self._cases if c.requirement not in known and not _is_journey(c)], None)
+        self._checking.has_failing_test = any(c.outcome in _FAILING for c in self._cases)
+        own = [c for c in self._cases if c.requirement not in known and not _is_journey(c)]
+        # With the frame's journey left out, there need be none.
+        if not only or JOURNEY_PATH in only or any(case.outcome in _FAILING for case in own):
+            judge(own, None)
 
     def prove(self, trial: Trial) -> None:
         passed = all(check.status == "passed" for check in self._checking.checks)
         app = self._app
         if not (app and passed and any(case.requirement for case in self._cases)):
             return
-        if self._checking.draft and any(c.outcome in ("failed", "error") for c in self._cases):
+        if self._checking.draft and self._checking.has_failing_test:
             return
         self._checking.notify("activity", "Proving the requirements")
         board = Switchboard(app, trial.tree)

@@ -77,7 +77,7 @@ def check(checking: Checking) -> Report:
 
     def prove(trial: Trial) -> None:
         running.close()  # Proving changes the files under them.
-        if containers:
+        if containers and "containers" not in checking.spared.checks:
             containers.read(trial.sandbox)
         acceptance.prove(trial)
 
@@ -85,6 +85,8 @@ def check(checking: Checking) -> Report:
     checking.run(steps, actions, then=prove)
     if blueprint is None:
         return Report(checks=tuple(checking.checks), commands=COMMANDS)
+    if "containers" in checking.spared.checks:
+        containers = None
     faked = (
         f"{_SERVICES[name]} was never run for real. A labelled fake stands in until .env names it."
         for name in blueprint.services

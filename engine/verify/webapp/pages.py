@@ -40,6 +40,7 @@ def check_pages(trial: Trial, live: Live, browser: Browser, tour: Tour, audit: A
     planned = plan(live, faults)
     tour.stops, tour.rows = planned.stops, planned.rows
     walk = _Walk(trial, live, audit, faults, {pattern_of(stop.path) for stop in tour.stops})
+    tour.stops = [s for s in tour.stops if s.file in trial.spared.only_screens] or tour.stops
     try:
         for tab, stops in tabs(trial, live, browser, tour.stops):
             walk.through(tab, stops)
