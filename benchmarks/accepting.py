@@ -16,6 +16,7 @@ from typing import Any
 import httpx
 
 from benchmarks.product import COMMAND, await_port, free_port, scratch_home
+from benchmarks.results import Bar, Panel, write_results
 
 _SECRET = "the benchmark's secret"
 _PAUSE_SECONDS = 0.25
@@ -93,6 +94,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("blueprint", type=Path, help="of the two web apps")
     parser.add_argument("--samples", type=int, default=100, help="fewer if a build ends first")
+    parser.add_argument("--output", type=Path, default=Path("generated/accepting.json"))
     arguments = parser.parse_args()
     build = {"blueprint": json.loads(arguments.blueprint.read_bytes())}
     with scratch_home(), socket.socket() as held:
@@ -112,7 +114,11 @@ def main() -> None:
         }
         for path, times in samples.items()
     }
-    print(json.dumps(figures | {"load": round(os.getloadavg()[0], 1)}))
+    result = figures | {"load": round(os.getloadavg()[0], 1)}
+    bars = [Bar(path, each["p95_ms"]) for path, each in figures.items()]
+    panel = Panel("Milliseconds, 95th percentile", [*bars, Bar("target", 50)])
+    write_results(arguments.output, result, "Accepting a job beside two builds", [panel])
+    print(json.dumps(result))
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from types import FrameType
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
+from ..core import garbage
 from ..core.settings import Settings
 from ..runs import open_runs
 from . import errors, jobs, publishing, quota, sharing, tasks
@@ -66,6 +67,8 @@ async def working(api: FastAPI) -> AsyncIterator[None]:
     # A full collection stops every page while it walks all that the libraries have loaded.
     gc.freeze()
     stack.callback(gc.unfreeze)
+    stack.callback(gc.set_threshold, *gc.get_threshold())
+    gc.set_threshold(garbage.THRESHOLD)
     try:
         with _noting_signals(api.state.stopping):
             yield

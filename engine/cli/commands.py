@@ -1,6 +1,6 @@
 """The commands and their options. The engine is imported inside them, to keep --help quick."""
 
-import os
+import gc
 import signal
 import sys
 from contextlib import suppress
@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 import typer
 from typer import Argument, Option
 
+from ..core import garbage
 from ..core.disk import is_full
 from ..core.errors import DiskFull, InputError, RepowrightError
-from . import backups, working
+from . import backups, dashboard, working
 
 if TYPE_CHECKING:
     from ..core.models import ModelChoice
@@ -25,6 +26,8 @@ _INTERRUPTED = 4
 app = typer.Typer(
     help="Describe software, and get a repository that runs, with evidence of what works.",
     add_completion=False,
+    # Loading Rich would take longer than all the rest of --help.
+    rich_markup_mode=None,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
@@ -71,14 +74,16 @@ def build(
     max_cost: MaxCost = None,
     resume: Annotated[bool, Option("--resume", help="Go on with the run of --name.")] = False,
     attach: Annotated[
-        list[Path] | None, Option(help="A document, data file, logo or mock-up. Give up to 10.")
+        list[Path] | None,
+        Option(metavar="<path>", help="A document, data file, logo or mock-up. Give up to 10."),
     ] = None,
     json: Json = False,
     described: Annotated[
         str | None, Option("--description", help="What to build, in place of the argument.")
     ] = None,
     requirement: Annotated[
-        list[str] | None, Option(help="Something that it must do. Give it as often as you like.")
+        list[str] | None,
+        Option(metavar="<str>", help="Something that it must do. Give it as often as you like."),
     ] = None,
     domain: Annotated[str | None, Option(help="A hint for the kind: web_gui, cli or game.")] = None,
     test: Annotated[bool, Option(help="Write and run tests. Without, it stays unchecked.")] = True,
@@ -292,37 +297,7 @@ def cancel(name: Annotated[str, Argument(help="The project's name.")]) -> None:
     typer.echo(f"Cancelled {name}.")
 
 
-@app.command()
-def ui(
-    port: Annotated[int | None, Option(min=1, max=65535, help="8501, or the next free.")] = None,
-    host: Annotated[
-        str, Option(help="Beyond loopback, set REPOWRIGHT_HOSTED for a sign-in.")
-    ] = "127.0.0.1",
-) -> NoReturn:
-    """Open the dashboard."""
-    from ..core.people import OPENED_BY_COMMAND
-    from ..runs import open_runs
-
-    # A wrong setting or a damaged store is told here, in a sentence, not by the server.
-    with open_runs() as runs:
-        hosted = runs.settings.hosted
-    options = [f"--server.address={host}", *([f"--server.port={port}"] if port else [])]
-    if not hosted and host not in ("127.0.0.1", "localhost", "::1"):
-        typer.echo(
-            f"Anyone who can reach {host} can use your projects and API keys. To give each "
-            "visitor their own, set REPOWRIGHT_HOSTED: see docs/people.md.",
-            err=True,
-        )
-        os.environ[OPENED_BY_COMMAND] = "1"
-        options.append("--server.allowedHosts=*")
-    script = str(Path(__file__).parents[2] / "app.py")
-    # A new program, because the dashboard loads the engine under another package name.
-    command = [sys.executable, "-P", "-m", "streamlit", "run", script, *options]
-    if sys.platform == "win32":  # There execv returns to the prompt, and splits paths at spaces.
-        import subprocess
-
-        raise typer.Exit(subprocess.call(command))
-    os.execv(sys.executable, command)
+app.command()(dashboard.ui)
 
 
 @app.command()
@@ -342,10 +317,13 @@ def serve(
 app.command()(working.worker)
 app.command()(backups.backup)
 app.command()(backups.restore)
+for _command in app.registered_commands:  # Or the list of commands would cut their sentences.
+    _command.short_help = _command.callback.__doc__
 
 
 def main() -> NoReturn:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    gc.set_threshold(garbage.THRESHOLD)
     try:
         status = app(sys.argv[1:] or ["--help"], prog_name="repowright", standalone_mode=False)
     except typer.TyperException as error:

@@ -21,6 +21,7 @@ from tests.driving import (
     all_ended,
     as_json,
     descendants,
+    free_port,
     repowright,
     started,
     until,
@@ -244,3 +245,20 @@ def test_a_built_project_is_changed_and_all_its_requirements_are_proven_again():
     assert (status, result["name"], result["zip"]) == (0, "tally", built["zip"]), result
     assert [need["status"] for need in result["requirements"]] == ["proven"] * 3
     assert not any("requirements" in path or "lock" in path for path in result["changed"])
+
+
+def test_help_is_whole_and_loads_neither_the_engine_nor_rich():
+    done = repowright("--help", PYTHONPROFILEIMPORTTIME="1")
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "typer" in loaded
+    assert not loaded & {"rich", "pydantic", "sqlalchemy"}
+    assert "with no model. Changes nothing." in " ".join(done.stdout.split())
+
+
+@pytest.mark.full
+def test_a_damaged_store_is_told_before_the_dashboard_is_announced(tmp_path):
+    (tmp_path / "store.sqlite3").write_text("This is no database. " * 9)
+    store = {"REPOWRIGHT_HOME": str(tmp_path), "REPOWRIGHT_DATABASE_URL": ""}
+    done = repowright("ui", "--port", free_port(), STREAMLIT_SERVER_HEADLESS="true", **store)
+    assert (done.returncode, done.stdout) == (1, "")
+    assert done.stderr.startswith("The store cannot be opened")
