@@ -159,9 +159,11 @@ def infer_provider(model: str | None, url: str | None, key: SecretStr | None) ->
         raise InputError("An API key was given with no provider. Choose the key's provider.")
     if model and is_file(model):
         return "builtin"
+    variables = environment()
     for provider, vendor in VENDORS.items():
         # A compatible server may need no key, and is of no use without its address.
-        if _first_set(vendor.url_variables if provider == "compatible" else vendor.key_variables):
+        names = vendor.url_variables if provider == "compatible" else vendor.key_variables
+        if any(variables.get(name, "").strip() for name in names):
             return provider
     return "builtin"
 

@@ -2,6 +2,7 @@
 
 from ..llm import describe_providers, resolve_choice
 from ..sandbox import sandbox_problem
+from ..store.glancing import glance
 from .awaiting import awaitable
 from .blocking import Interrupted, build, resume, verify
 from .doctor import examine_machine, examine_model
@@ -20,6 +21,7 @@ __all__ = [
     "describe_providers",
     "examine_machine",
     "examine_model",
+    "glance",
     "open_runs",
     "propose_dataset",
     "resolve_choice",

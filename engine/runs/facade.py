@@ -23,6 +23,7 @@ from ..core.settings import Settings, load_settings
 from ..deliver import archive, folder
 from ..pipeline import editing
 from ..store import blobs, commissions, journal, keys, limits, projects, publications, runs
+from ..store.glancing import look_again
 from . import reports
 from .access import Access, refuse_visitor
 from .allowance import keep_tidy
@@ -235,6 +236,7 @@ class Runs:
 
     def view(self, run_id: str) -> ProjectView:
         project = projects.get(self._database, self._owner, self.run(run_id).project_id)
+        look_again()  # Nothing that a page reads after its view may be older than that.
         return views_of(self._database, [project])[0]
 
     def named(self, name: str) -> ProjectView:

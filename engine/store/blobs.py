@@ -10,6 +10,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 from ..core.tree import File, Origin, Tree, checked_path, digest
 from . import holdings, limits
 from .database import Database
+from .glancing import once_a_glance
 from .tables import blobs
 
 _BATCH = 500
@@ -56,6 +57,7 @@ def put_listing(database: Database, listing: Listing, contents: Iterable[bytes] 
     return digest(encoded)
 
 
+@once_a_glance
 def get_listing(database: Database, tree_hash: str) -> Listing:
     return {path: Entry(*entry) for path, entry in json.loads(get(database, tree_hash)).items()}
 

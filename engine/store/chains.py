@@ -9,6 +9,7 @@ from ..core.merging import Clash
 from ..core.records import ACTIVE, Revision, Run
 from . import conflicts, projects
 from .database import Database
+from .glancing import once_a_glance
 from .tables import projects as project_rows
 from .tables import replies, revisions, runs
 
@@ -27,6 +28,7 @@ _LIKE_NEWEST = (
 )
 
 
+@once_a_glance
 def like_newest(database: Database, project_ids: Sequence[str]) -> list[Revision]:
     """Of each project, its newest revision, and then the earlier ones with the same files."""
     with database.read() as connection:
@@ -34,6 +36,7 @@ def like_newest(database: Database, project_ids: Sequence[str]) -> list[Revision
         return [Revision(**row) for row in rows]
 
 
+@once_a_glance
 def of(database: Database, project_id: str) -> list[Revision]:
     """Oldest first."""
     query = select(revisions).where(revisions.c.project_id == project_id)

@@ -17,7 +17,7 @@ from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from ..core.disk import is_full
 from ..core.errors import InputError, StoreError, StoreFull
 from ..core.settings import Settings
-from . import postgres, room
+from . import glancing, postgres, room
 
 VERSION = "5"
 """The newest migration."""
@@ -198,7 +198,10 @@ def _writing(engine: Engine) -> Iterator[Connection]:
             connection.exec_driver_sql(
                 f"SET LOCAL idle_in_transaction_session_timeout = '{postgres.IDLE_SECONDS}s'"
             )
-        yield connection
+        try:
+            yield connection
+        finally:
+            glancing.look_again()
 
 
 @contextmanager

@@ -1,19 +1,19 @@
 """The visitors of a hosted installation, and their API tokens."""
 
-from sqlalchemy import delete, func, insert, select, update
+from sqlalchemy import bindparam, delete, func, insert, select, update
 from sqlalchemy.exc import IntegrityError
 
 from ..core.people import ApiToken, Person
 from .database import Database
 from .tables import api_tokens, now, people
 
+_PERSON = select(*(people.c[name] for name in Person.model_fields)).filter_by(id=bindparam("id"))
 _TOKENS = select(*(api_tokens.c[name] for name in ApiToken.model_fields))
 
 
 def find(database: Database, person_id: str) -> Person | None:
-    query = select(*(people.c[name] for name in Person.model_fields)).filter_by(id=person_id)
     with database.read() as connection:
-        row = connection.execute(query).first()
+        row = connection.execute(_PERSON, {"id": person_id}).first()
     return Person(**row._mapping) if row else None
 
 

@@ -3,10 +3,13 @@
 import json
 import math
 import re
+import select
+import time
 from typing import Any
 
 from sqlalchemy import URL, Engine, create_engine, event
-from sqlalchemy.exc import DBAPIError
+from sqlalchemy.exc import DBAPIError, InvalidatePoolError
+from sqlalchemy.pool import ConnectionPoolEntry
 
 IDLE_SECONDS = 10
 """For how long a frozen process may keep a transaction, and with it its locks."""
@@ -21,6 +24,7 @@ _NOTICING = {
 # A lost connection, a server that stops or starts, no free connection, a deadlock, an idle
 # transaction that was ended, and a former primary after a failover.
 _PASSING = ("08", "57P", "53300", "40", "25P03", "25006")
+_TRUSTED_SECONDS = 2
 _REFUSED = re.compile("[\0\ud800-\udfff]")
 
 
@@ -37,7 +41,6 @@ def engine(url: URL, session_name: str) -> Engine:
         json_serializer=lambda value: json.dumps(_acceptable(value)),
         pool_size=10,
         max_overflow=5,
-        pool_pre_ping=True,
         hide_parameters=True,
     )
 
@@ -45,7 +48,27 @@ def engine(url: URL, session_name: str) -> Engine:
     def clean(statement: str, parameters: Any, **_: object) -> tuple[str, Any]:
         return statement, _cleaned(parameters)
 
+    @event.listens_for(made, "checkout")
+    def make_sure(connection: Any, entry: ConnectionPoolEntry, _: object) -> None:
+        """A ping before every read would double its cost."""
+        now = time.monotonic()
+        before, entry.info["used"] = entry.info.get("used", now), now
+        try:
+            if now - before > _TRUSTED_SECONDS or _has_spoken(connection.fileno()):
+                made.dialect.do_ping(connection)
+        except made.dialect.loaded_dbapi.Error as error:
+            raise InvalidatePoolError from error
+
     return made
+
+
+def _has_spoken(socket: int) -> bool:
+    """A server that ends an idle connection says so, or closes it."""
+    if not hasattr(select, "poll"):  # Windows.
+        return True
+    watch = select.poll()
+    watch.register(socket, select.POLLIN)
+    return bool(watch.poll(0))
 
 
 def is_passing(error: DBAPIError) -> bool:

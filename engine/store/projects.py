@@ -13,6 +13,7 @@ from ..core.records import Draft, Project, Revision
 from ..core.text import storable
 from . import limits
 from .database import Database
+from .glancing import once_a_glance
 from .tables import drafts, now, projects, revisions, unsent
 
 NO_SUCH_REVISION = "There is no such revision. Open the project from the history."
@@ -49,6 +50,7 @@ def create_numbered(
     return next(project for project in tries if project)
 
 
+@once_a_glance
 def get(database: Database, owner: str, project_id: str) -> Project:
     with database.read() as connection:
         row = connection.execute(_PROJECT, {"owner": owner, "id": project_id}).mappings().first()
@@ -124,6 +126,7 @@ def revision(database: Database, revision_id: str) -> Revision:
     return Revision(**row)
 
 
+@once_a_glance
 def owned_revision(database: Database, owner: str, revision_id: str) -> Revision:
     with database.read() as connection:
         row = connection.execute(_REVISION, {"owner": owner, "id": revision_id}).mappings().first()
@@ -132,6 +135,7 @@ def owned_revision(database: Database, owner: str, revision_id: str) -> Revision
     return Revision(**row)
 
 
+@once_a_glance
 def latest_revision(database: Database, project_id: str) -> Revision | None:
     with database.read() as connection:
         return _latest(connection, project_id)
@@ -143,6 +147,7 @@ def _latest(connection: Connection, project_id: str) -> Revision | None:
     return Revision(**row) if row else None
 
 
+@once_a_glance
 def get_drafts(database: Database, project_id: str) -> dict[str, Draft]:
     query = select(drafts.c.path, drafts.c.text, drafts.c.base).order_by(drafts.c.path)
     with database.read() as connection:

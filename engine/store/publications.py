@@ -8,6 +8,7 @@ from ..core.errors import Cancelled, ConflictError
 from ..core.publishing import Publication
 from . import projects
 from .database import Database
+from .glancing import once_a_glance
 from .tables import publications
 
 _WORKING = publications.c.state == "working"
@@ -42,6 +43,7 @@ def find(database: Database, publication_id: str) -> Publication | None:
     return next(iter(_where(database, publications.c.id == publication_id)), None)
 
 
+@once_a_glance
 def of_project(database: Database, project_id: str) -> list[Publication]:
     """Newest first."""
     return _where(database, publications.c.project_id == project_id)

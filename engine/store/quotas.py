@@ -23,6 +23,7 @@ from ..core.models import Tally, Usage
 from ..core.settings import Settings
 from ..core.tree import digest
 from .database import Database, clock, take_turns
+from .glancing import once_a_glance
 from .tables import daily_use, held_calls
 
 EVERYONE = ""
@@ -73,9 +74,7 @@ class DailyQuota:
                 self.database.surely(partial(self._settle, call, _amount(tally.spent())))
 
     def left(self) -> Left:
-        with self.database.read() as connection:
-            now = clock(connection)
-            used = _used(connection, _day(now), self._payer)
+        now, used = _used_today(self.database, self._payer)
         rests = [
             Amount(*(max(most - spent, 0) for most, spent in zip(limit, used[payer], strict=True)))
             for payer, limit in self._limits.items()
@@ -161,6 +160,13 @@ def _charge(
         amount = Amount(row.tokens, row.micro_usd) if taken is None else taken
         for payer in (row.payer, EVERYONE):
             connection.execute(adding, {"day": row.day, "payer": payer, **amount._asdict()})
+
+
+@once_a_glance
+def _used_today(database: Database, payer: str) -> tuple[datetime, dict[str, Amount]]:
+    with database.read() as connection:
+        now = clock(connection)
+        return now, _used(connection, _day(now), payer)
 
 
 def _used(connection: Connection, day: str, payer: str) -> dict[str, Amount]:

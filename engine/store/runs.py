@@ -20,6 +20,7 @@ from ..core.report import Report
 from ..core.text import storable
 from . import journal, limits, projects
 from .database import Database
+from .glancing import once_a_glance
 from .tables import events, now, revisions, runs
 from .tables import projects as project_rows
 
@@ -87,6 +88,7 @@ def get(database: Database, run_id: str) -> Run:
     return found[0]
 
 
+@once_a_glance
 def of_projects(database: Database, project_ids: Sequence[str]) -> list[Run]:
     """Newest first."""
     with database.read() as connection:
@@ -94,6 +96,7 @@ def of_projects(database: Database, project_ids: Sequence[str]) -> list[Run]:
         return [Run(**row) for row in rows]
 
 
+@once_a_glance
 def owned(database: Database, owner: str, run_id: str) -> Run:
     with database.read() as connection:
         row = connection.execute(_OWNED, {"id": run_id, "owner": owner}).mappings().first()

@@ -6,6 +6,7 @@ import streamlit as st
 
 from engine.core.disk import is_full
 from engine.core.errors import DiskFull, RepowrightError
+from engine.runs import glance
 from pages.parts import account, entrance, links
 from pages.parts.text import plain
 
@@ -31,7 +32,8 @@ def show_page() -> None:
         if page.url_path != "settings":
             account.forget_new_token()
         account.show_badge()
-        page.run()
+        with glance():
+            page.run()
 
 
 def show_error(error: Exception) -> bool:
