@@ -97,7 +97,7 @@ class RoundList(Reply):
     rounds: list[RoundState]
 
 
-_TYPES: dict[Origin, str] = {"design": "build", "blueprint": "build"}
+_TYPES: dict[Origin, str] = {"design": "build", "blueprint": "build", "recheck": "check"}
 
 
 def job_of(run: Run, name: str, verdict: Verdict | None, place: int | None) -> Job:

@@ -18,6 +18,7 @@ PHASES: dict[Job, tuple[Phase, ...]] = {
     "design": ("design", "frame", "verify", "deliver"),
     "blueprint": ("frame", "verify", "deliver"),
     "check": ("verify", "deliver"),
+    "recheck": ("verify",),
     "change": ("change", "verify", "deliver"),
     "import": ("verify", "deliver"),
 }

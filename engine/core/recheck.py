@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from .frozen import Frozen
-from .report import ASIDES, Check, Finding, Report
+from .report import ASIDES, Check, Finding, Report, RequirementResult
 
 CARRIED = "Carried over: it passed before an edit that cannot affect it, and was not run again."
 
@@ -19,6 +19,29 @@ class Recheck(Frozen):
     @property
     def is_full(self) -> bool:
         return not (self.carried or self.narrowed)
+
+    @property
+    def ran(self) -> list[Check]:
+        """The checks that are not carried, also those of the containers and the environment."""
+        report, carried = self.assumed, self.carried
+        checks = (*report.checks, *(report.environment.checks if report.environment else ()))
+        # The containers' go as one, and share names with the project's own.
+        last = report.containers.checks if report.containers and "containers" not in carried else ()
+        return [*(check for check in checks if check.name not in carried), *last]
+
+    @property
+    def retried(self) -> list[RequirementResult]:
+        return [need for need in self.assumed.requirements if need.id not in self.carried]
+
+    @property
+    def carried_titles(self) -> list[str]:
+        report, carried = self.assumed, self.carried
+        checks = (*report.checks, *(report.environment.checks if report.environment else ()))
+        return [
+            *(check.title for check in checks if check.name in carried),
+            *(f"{n.id}, {n.status}: {n.text}" for n in report.requirements if n.id in carried),
+            *(["The checks of its containers"] if "containers" in carried else []),
+        ]
 
     @property
     def executed(self) -> Report:
@@ -39,7 +62,7 @@ class Recheck(Frozen):
             if name in self.carried:
                 unchecked = {"status": "unchecked", "summary": CARRIED, "checks": ()}
                 changes[name] = aside.model_copy(update=unchecked)
-            elif checks != aside.checks:
+            elif name == "environment" and checks != aside.checks:
                 status = "failed" if aside.status == "failed" else "unchecked"
                 changes[name] = aside.model_copy(update={"status": status, "checks": checks})
         return report.model_copy(update=changes)

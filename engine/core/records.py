@@ -12,8 +12,10 @@ from .report import Report, Verdict
 
 RunState = Literal["queued", "running", "paused", "cancelled", "done"]
 ACTIVE: tuple[RunState, ...] = ("queued", "running")
-Job = Literal["design", "blueprint", "check", "change", "import"]
-"""Where a run starts: at a description, at a given blueprint, or else at a stored revision."""
+Job = Literal["design", "blueprint", "check", "recheck", "change", "import"]
+"""Where a run starts: at a description, at a given blueprint, or else at a stored revision.
+
+A `recheck` that leaves anything out has no report."""
 BUILDS: tuple[Job, ...] = ("design", "blueprint", "import")
 
 
@@ -118,6 +120,8 @@ class Run(Frozen):
     def verdict(self) -> Verdict | None:
         if self.state != "done":
             return None
+        if self.job == "recheck" and not (self.report or self.error):
+            return "unchecked"
         return self.report.verdict if self.report and not self.error else "failed"
 
 

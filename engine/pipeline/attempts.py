@@ -7,12 +7,15 @@ from typing import Generic, TypeVar
 from ..agents.repair import findings_of
 from ..agents.stuck import Move, signature
 from ..core.frozen import Frozen
+from ..core.recheck import Recheck
 from ..core.records import Shot
 from ..core.report import Finding, Report
 from ..core.tree import Tree, tree_digest
 from ..stacks.plan import BLUEPRINT_PATH, Plan
 from ..stacks.reading import read_design
 from ..stacks.webapp.blueprint import Blueprint
+from ..verify.rechecking import carry, choose
+from ..verify.spared import Spared
 from .work import Work
 
 Design = TypeVar("Design", Plan, Blueprint, None)
@@ -26,12 +29,22 @@ class _Checked(Frozen):
     shots: tuple[Shot, ...]
 
 
+class _Rechecked(_Checked):
+    carried: tuple[str, ...]
+
+
 @dataclass(frozen=True)
 class Attempt(Generic[Design]):
     tree: Tree
     plan: Design
     report: Report
     shots: tuple[Shot, ...]
+    carried: tuple[str, ...] = ()
+    """The checks in `report` that were not run on this tree. Such an attempt is never the last."""
+
+    @property
+    def executed(self) -> Report:
+        return Recheck(assumed=self.report, carried=self.carried).executed
 
     @cached_property
     def findings(self) -> list[Finding]:
@@ -60,6 +73,27 @@ class Attempt(Generic[Design]):
 
 def attempt(work: Work, tree: Tree, form: type[Form]) -> Attempt[Form]:
     return checked(work, tree, read_design(form, tree[BLUEPRINT_PATH].data, BLUEPRINT_PATH))
+
+
+def attempt_after(work: Work, tree: Tree, base: Attempt[Blueprint]) -> Attempt[Blueprint]:
+    """What the edit of `base` cannot affect runs last, and not at all if a fault is left."""
+    plan = read_design(Blueprint, tree[BLUEPRINT_PATH].data, BLUEPRINT_PATH)
+    digest = tree_digest(tree)
+    key, full = f"recheck:{digest}:{tree_digest(base.tree)}", f"check:{digest}"
+    if (kept := work.ledger.recall(key)) is not None:
+        found = _Rechecked.model_validate_json(kept)
+        return Attempt(tree, plan, found.report, found.shots, found.carried)
+    spared = Spared(choose("webapp", base.tree, base.report, tree).checks, unless_sound=True)
+    if not spared.checks or work.ledger.recall(full) is not None:
+        return checked(work, tree, plan)
+    report, shots = work.check(tree, "webapp", draft=True, spared=spared)
+    whole = carry(report, base.report, spared)
+    if whole.is_full and report.verdict != "unchecked":
+        work.ledger.keep(full, _Checked(report=report, shots=shots).model_dump_json())
+    elif report.verdict != "unchecked":
+        found = _Rechecked(report=whole.assumed, shots=shots, carried=whole.carried)
+        work.ledger.keep(key, found.model_dump_json())
+    return Attempt(tree, plan, whole.assumed, shots, whole.carried)
 
 
 def checked(work: Work, tree: Tree, plan: Design) -> Attempt[Design]:

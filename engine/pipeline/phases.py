@@ -9,6 +9,7 @@ from ..deliver import archive
 from ..stacks.webapp.reading import read_blueprint
 from ..store import blobs, projects, runs
 from .designing import design
+from .rechecking import recheck
 from .work import Work
 
 __all__ = ["Work", "build", "change", "deliver", "design", "frame", "verify"]
@@ -59,6 +60,10 @@ def change(work: Work, base_id: str) -> str:
 
 def verify(work: Work, revision_id: str) -> str:
     """Checks a revision and, if agents wrote it, repairs it. Gives the id of the best one."""
+    if work.run.job == "recheck":
+        if recheck(work, revision_id):
+            return revision_id
+        deliver(work, revision_id)
     best, brief = _best(work, revision_id), work.run.brief
     if brief.kind == "site" or (brief.change and brief.change.base == best):
         return best

@@ -58,6 +58,9 @@ class Rounds(ABC, Generic[Design]):
         rounds = self.work.run.brief.repair_rounds
         stopped = self._rounds(self.work.settings.repair_rounds if rounds is None else rounds)
         self._mark_failing_tests()
+        if self.best.carried:
+            self.best = checked(self.work, self.best.tree, self.best.plan)
+            self._announce("The full check", self.best, kept=True)
         if stopped and self._left(self.best):
             self.work.notify("notice", stopped)
             notes = (*self.best.report.notes, stopped)
@@ -188,7 +191,7 @@ class Rounds(ABC, Generic[Design]):
             tree=tree,
             frame=frame,
             note=self.note,
-            report=self.best.report,
+            report=self.best.executed,
             shots=self.best.shots,
         )
 
@@ -210,10 +213,12 @@ class Rounds(ABC, Generic[Design]):
         )
 
     def _announce(self, note: str, tried: Attempt[Design], *, kept: bool) -> None:
-        needs, verdict = tried.report.requirements, tried.report.verdict
+        needs, verdict = tried.report.requirements, tried.executed.verdict
         proven = sum(need.status == "proven" for need in needs)
         name = note.partition(":")[0]
         text = f"{name}: {verdict}, with {proven} of {len(needs)} requirements proven"
+        if tried.carried:
+            text = f"{name}: a fault is left, so the checks that it cannot affect were carried over"
         text += "." if kept else ". That is worse, so it is undone."
         self.work.notify("round", text, number=self.tries, verdict=verdict, kept=kept)
         self.tries += 1

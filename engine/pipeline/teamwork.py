@@ -23,7 +23,7 @@ from ..store import blobs
 from ..verify.machine import open_machine
 from .assembling import UNWRITTEN_FEATURE, with_npm_packages
 from .attaching import with_rows
-from .attempts import Attempt, attempt
+from .attempts import Attempt, attempt, attempt_after
 from .growing import Growth
 from .landing import locked_in, with_locked
 from .rounds import Rounds
@@ -73,11 +73,12 @@ class _Mending(Rounds[Blueprint]):
         able = not self.crew.model.profile.grammar
         stopped = f"Repair stopped at its limit of rounds, which is {rounds}."
         for number in range(1, rounds + 1 if able else 0):
-            seen = self._look()
+            # The first round mostly mends all, and the last is delivered: both need every check.
+            seen, carrying = self._look(), 1 < number < rounds
             if not self._left(self.base) and not seen:
                 if not self._strengthen():
                     return ""
-            elif (why := self._repair(number, seen)) and self._left(self.base):
+            elif (why := self._repair(number, seen, carrying=carrying)) and self._left(self.base):
                 stopped = f"Repair is stuck, and stopped in round {number}: {why}."
                 break
         self._take_out(rounds + 1 if able and rounds else 0)
@@ -88,12 +89,16 @@ class _Mending(Rounds[Blueprint]):
         app, locked = name_app(self.base.plan), locked_in(self.work)
         return Team(self.work.run.brief, app, self.crew, locked=locked, asked=self._asked)
 
-    def _try(self, blueprint: Blueprint, files: Tree) -> Attempt[Blueprint]:
+    def _try(
+        self, blueprint: Blueprint, files: Tree, *, carrying: bool = False
+    ) -> Attempt[Blueprint]:
         """`files` are the base's, edited."""
         if self.change:
             tree = self.change.regrow(self.base.tree, blueprint, files)
         else:
             tree = _assemble(self.work, blueprint, files)[0]
+        if carrying:
+            return attempt_after(self.work, tree, self.base)
         return attempt(self.work, tree, Blueprint)
 
     def _look(self) -> list[Finding]:
@@ -114,7 +119,7 @@ class _Mending(Rounds[Blueprint]):
             self.work.notify("message", text, sender="qa", to="frontend", sort="tell")
         return seen
 
-    def _repair(self, number: int, seen: Sequence[Finding] = ()) -> str:
+    def _repair(self, number: int, seen: Sequence[Finding] = (), *, carrying: bool = False) -> str:
         """Why it is stuck, if it is."""
         base, team = self.base, self._team
         routed = route(base.report, seen, team.app, base.tree, self.ruled)
@@ -129,7 +134,7 @@ class _Mending(Rounds[Blueprint]):
             # Only the record of the ruling is new, and the next attempt will carry it.
             self.base = replace(base, plan=blueprint)
             return ""
-        candidate = self._try(blueprint, mended)
+        candidate = self._try(blueprint, mended, carrying=carrying)
         if candidate.merit >= self.best.merit:
             # No check measures what QA saw, so a tree that is as good replaces the old one.
             self._adopt(candidate, note)

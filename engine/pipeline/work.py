@@ -23,6 +23,7 @@ from ..store.journal import RunLedger
 
 if TYPE_CHECKING:
     from ..agents.tasks import Crew
+    from ..verify.spared import Spared
 
 
 @dataclass(frozen=True)
@@ -93,10 +94,11 @@ class Work:
         prepare_sandbox(self.settings, self.cancel, lambda step: self.notify("activity", step))
 
     def check(
-        self, tree: Tree, kind: Kind | None, *, draft: bool = False
+        self, tree: Tree, kind: Kind | None, *, draft: bool = False, spared: "Spared | None" = None
     ) -> tuple[Report, tuple[Shot, ...]]:
         """The report, and its screenshots, which are stored."""
         from ..verify import check_tree
+        from ..verify.spared import NOTHING
 
         evidence = check_tree(
             tree,
@@ -106,6 +108,7 @@ class Work:
             kind=kind,
             test=self.run.brief.test,
             draft=draft,
+            spared=spared or NOTHING,
         )
         self.pages[tree_digest(tree)] = evidence.pages
         return evidence.report, tuple(

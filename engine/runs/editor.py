@@ -4,10 +4,12 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from ..core.errors import InputError, NotFoundError
+from ..core.recheck import Recheck
 from ..core.records import Revision, Run
-from ..core.report import Finding
+from ..core.report import Finding, Report
 from ..pipeline import editing, refiling, text_search
 from ..pipeline.editing import MAX_EDITED_BYTES, OpenFile, Overlap, OverlapError, Side
+from ..pipeline.rechecking import rechecked_by
 from ..pipeline.refiling import MAX_UPLOAD_MB
 from ..pipeline.text_search import Hits
 from ..store import blobs, locks, projects, runs
@@ -53,6 +55,13 @@ class Editor:
         if view.checked_by:
             return view.checked_by
         return next((r for r in runs.of_projects(self._database, [project.id]) if r.report), None)
+
+    def rechecked(self, view: ProjectView) -> Recheck | None:
+        """The quick check of the newest revision, until that has been checked in full."""
+        self._access.project(view.project.id)
+        run, newest = view.run, view.revision
+        is_current = newest and run.revision_id == newest.id and view.checked_by is None
+        return rechecked_by(self._database, run) if is_current and run.finished else None
 
     def files(self, project_id: str) -> Files:
         latest = self._latest(project_id)
@@ -123,11 +132,11 @@ class Editor:
         return latest
 
 
-def findings_of(run: Run | None) -> list[Finding]:
+def findings_of(report: Report | None) -> list[Finding]:
     """What failed checks and tests found, each once."""
-    if run is None or run.report is None:
+    if report is None:
         return []
-    failed = [one for one in run.report.checks if one.status == "failed"]
+    failed = [one for one in report.checks if one.status == "failed"]
     found = [finding for check in failed for finding in check.findings]
-    found += [finding for need in run.report.requirements for finding in need.findings]
+    found += [finding for need in report.requirements for finding in need.findings]
     return list(dict.fromkeys(found))

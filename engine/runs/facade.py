@@ -150,15 +150,15 @@ class Runs:
     def keep_unsent_description(self, text: str) -> None:
         projects.set_unsent(self._database, self._owner, text)
 
-    def check_again(self, run_id: str) -> Run:
-        """Check the newest revision of the run's project."""
+    def check_again(self, run_id: str, *, quick: bool = False) -> Run:
+        """Check the newest revision of the run's project: if `quick`, what edits can affect."""
         view = self.view(run_id)
         if view.revision is None:
             raise InputError("The project has no files to check yet.")
         run = runs.create(
             self._database,
             view.project,
-            job="check",
+            job="recheck" if quick else "check",
             brief=view.build.brief.model_copy(update={"kind": view.project.kind}),
             choice=view.run.choice,
             caps=view.run.caps,

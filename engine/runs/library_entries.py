@@ -56,7 +56,7 @@ def entries(database: Database, project_id: str, limit: int | None, offset: int)
                 before_id=before.id if before else None,
                 summary=told.summary if told else "",
                 steps=told.steps if told else (),
-                source=run.job if run and run.job != "check" else "hand",
+                source=run.job if run and run.job != "check" and run.job != "recheck" else "hand",
                 request=_request(run),
                 verdict=verdicts.get(revision.tree, revision.verdict),
                 usage=last.usage if last else None,
@@ -71,7 +71,7 @@ def _maker(revision: Revision, own: Sequence[Run]) -> Run | None:
     if revision.run_id:
         return next((run for run in own if run.id == revision.run_id), None)
     # An import's revision is older than its run, and early stores did not name the run.
-    makers = (run for run in own if run.job not in ("check", "change"))
+    makers = (run for run in own if run.job not in ("check", "recheck", "change"))
     return next((run for run in makers if run.revision_id == revision.id), None)
 
 

@@ -127,7 +127,7 @@ class Attempts:
 def _start_of(run: Run) -> str:
     if run.job == "change" and run.brief.change:
         return run.brief.change.base
-    return (run.revision_id if run.job in ("check", "import") else run.blueprint) or ""
+    return (run.revision_id if run.job in ("check", "recheck", "import") else run.blueprint) or ""
 
 
 def _settle(database: Database, run: Run, error: Exception) -> None:

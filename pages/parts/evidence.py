@@ -1,11 +1,12 @@
 """A report as a person reads it: screenshots, requirements, checks, and how to run it."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import streamlit as st
 
 from engine.core.readout import DEMO_ACCOUNTS, HOW_TO_RUN, Readout
+from engine.core.recheck import Recheck
 from engine.core.records import Project, Run, Shot
 from engine.core.report import Aside, Check, CheckStatus
 from engine.runs import ProjectView, Runs
@@ -19,6 +20,7 @@ CHECK_MARKS: dict[CheckStatus, str] = {
     "failed": ":red[:material/close:]",
     "skipped": ":orange[:material/remove:]",
 }
+_AS_CHECK: dict[str, CheckStatus] = {"proven": "passed", "failed": "failed", "unproven": "skipped"}
 _PHONE_WIDTH = 300
 _APART = "This has a status of its own, and does not change the verdict."
 
@@ -53,6 +55,9 @@ def show_report(runs: Runs, view: ProjectView) -> None:
 
 
 def show_checks(runs: Runs, view: ProjectView) -> None:
+    if quick := runs.editor.rechecked(view):
+        _show_recheck(scene_of(runs, view), quick)
+        return
     run = runs.editor.last_checked(view)
     if run is None or run.report is None:
         st.markdown("This revision has not been checked.")
@@ -65,6 +70,28 @@ def show_checks(runs: Runs, view: ProjectView) -> None:
     for title, aside in run.report.asides.items():
         _show_aside(title, aside)
         _detail_checks(scene, aside.checks, f"check-{title}", fix=False)
+
+
+def _show_recheck(scene: Scene, quick: Recheck) -> None:
+    report = quick.assumed
+    st.subheader("Run after your edits", anchor=False)
+    if not quick.ran and not quick.retried:
+        st.markdown(":gray[Nothing, because no check reads the files that you edited.]")
+    own = [check for check in quick.ran if check in report.checks]
+    _detail_checks(scene, own, "check", parts=quick.narrowed)
+    _detail_checks(scene, [c for c in quick.ran if c not in own], "check-aside", fix=False)
+    for need in quick.retried:
+        mark = CHECK_MARKS[_AS_CHECK[need.status]]
+        label = f"{mark} {plain(f'{need.id}: {need.text}')} &nbsp;:gray[{need.status}]"
+        with st.expander(label, expanded=need.status == "failed"):
+            st.markdown(plain(need.reason))
+            if need.findings:
+                show_findings(scene, need.findings, f"the failed {need.id}", f"need-{need.id}")
+    st.subheader("Carried over, not run again", anchor=False)
+    st.caption("Your edits cannot affect these. They count for nothing until the full check.")
+    with st.container(gap="xsmall"):
+        for title in quick.carried_titles:
+            st.markdown(f":gray[:material/history: {plain(title)}]")
 
 
 def _show_aside(title: str, aside: Aside) -> None:
@@ -87,11 +114,20 @@ def _list_checks(
                 )
 
 
-def _detail_checks(scene: Scene, checks: Sequence[Check], key: str, *, fix: bool = True) -> None:
+def _detail_checks(
+    scene: Scene,
+    checks: Sequence[Check],
+    key: str,
+    *,
+    fix: bool = True,
+    parts: Mapping[str, str] | None = None,
+) -> None:
     for number, check in enumerate(checks):
         detail = (
             "not run" if check.status == "skipped" else f"{check.status} in {check.seconds:.1f} s"
         )
+        if parts and check.name in parts and check.status != "skipped":
+            detail += f", for only {plain(parts[check.name])}; the rest is carried over"
         label = f"{CHECK_MARKS[check.status]} {plain(check.title)} &nbsp;:gray[{detail}]"
         with st.expander(label, expanded=check.status == "failed"):
             if check.status == "failed":

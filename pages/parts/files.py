@@ -15,6 +15,7 @@ from pages.parts.desk import Desk, Dialog, choose, desk_for, forget, hear
 from pages.parts.file_dialogs import show_dialog
 from pages.parts.file_preview import has_preview, is_image, preview
 from pages.parts.findings import Scene, show_fix
+from pages.parts.rechecking import show_outcome
 from pages.parts.text import plain, shortened
 from pages.parts.tree import show_tree
 
@@ -30,7 +31,8 @@ def keep_typing(runs: Runs) -> None:
 
 def show(runs: Runs, revision_id: str) -> None:
     view = runs.editor.view(revision_id)
-    findings = findings_of(runs.editor.last_checked(view))
+    quick, last = runs.editor.rechecked(view), runs.editor.last_checked(view)
+    findings = findings_of(quick.executed if quick else last.report if last else None)
     _show(runs, view, findings, list(runs.drafts(revision_id)), st.session_state.get("tab"))
 
 
@@ -157,7 +159,12 @@ def _show_bar(
             args=(runs, desk, path, not locked),
         )
         _show_more(runs, desk, files, file)
-        check = st.button("Check again", key="file-check", disabled=view.run.active)
+        check = st.button(
+            "Check again",
+            key="file-check",
+            disabled=view.run.active,
+            help="Saves, and runs only the checks that your edits can affect.",
+        )
         # Never disabled: the first keys pressed may not have reached the server yet.
         st.button(
             f"Save {len(files.drafts)} files" if len(files.drafts) > 1 else "Save",
@@ -169,7 +176,7 @@ def _show_bar(
     if check:
         _save(runs, desk)
         if not desk.notice:
-            _try(runs, desk, partial(runs.check_again, view.run.id))
+            _try(runs, desk, partial(runs.check_again, view.run.id, quick=True))
         st.rerun()
     return previewed
 
@@ -208,6 +215,8 @@ def _show_notices(runs: Runs, desk: Desk, view: ProjectView, file: OpenFile) -> 
         st.error(plain(desk.notice))
     elif view.run.active:
         st.caption("Repowright is at work. You can type, and save when it has finished.")
+    elif quick := runs.editor.rechecked(view):
+        show_outcome(runs, view, quick, "file-check-in-full")
     path = file.path
     problem = desk.typed[path].problem if path in desk.typed else None
     if isinstance(problem, OverlapError):
@@ -252,7 +261,7 @@ def _show_overlap(overlap: Overlap, whose: str, settle: Callable[[Side], None]) 
 def _show_findings(scene: Scene, desk: Desk, path: str, findings: Sequence[Finding]) -> None:
     if not findings:
         return
-    stale = scene.view.checked_by is None
+    stale = scene.view.checked_by is None and not scene.runs.editor.rechecked(scene.view)
     st.markdown("**Problems in this file**" + " :orange-badge[From before your edits]" * stale)
     for number, finding in enumerate(findings[:_MAX_FINDINGS]):
         with st.container(horizontal=True, vertical_alignment="center"):

@@ -12,6 +12,7 @@ from engine.core.wording import VERDICT_MEANINGS, reasons_skipped
 from engine.runs import ProjectView, Request, Runs, describe_providers
 from pages.parts import links
 from pages.parts.model_form import key_and_caps, model_settings
+from pages.parts.rechecking import show_outcome
 from pages.parts.text import plain
 
 
@@ -24,6 +25,9 @@ def show(runs: Runs, view: ProjectView) -> None:
 
 def _show_verdict(runs: Runs, view: ProjectView) -> None:
     report = view.checked_by.report if view.checked_by else None
+    if quick := runs.editor.rechecked(view):
+        show_outcome(runs, view, quick, "check-revision")
+        return
     if report is None:
         if view.revision:
             number = view.revision.number

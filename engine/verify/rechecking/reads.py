@@ -88,7 +88,7 @@ READS: dict[Kind, Reads] = {
     ),
     # Any module may import any other, so source is in no area. What needs no sandbox always runs.
     "python": Reads(
-        areas={"docs": _DOCS, **_TESTS},
+        areas={"docs": _DOCS, **_TESTS, "harness": ("tests/*.py",)},
         steps=(*python.steps(ours=True), *ENVIRONMENT[:2]),
         by_check={
             **dict.fromkeys(("install", "modules", "start", *(s.name for s in ENVIRONMENT)), ()),

@@ -34,7 +34,7 @@ def stays_within(paths: Collection[str], before: Tree, tree: Tree) -> bool:
     if _ROUTER not in tree or tree[_ROUTER].origin != "frame":
         return False
     others = {p: f.data for p, f in tree.items() if p.startswith(_SOURCE) and p != _ROUTER}
-    if any(b"import.meta.glob" in data for data in others.values()):
+    if any(b"import.meta.glob" in others[p] for p in others if tree[p].origin != "frame"):
         return False
     for path in paths:
         if path not in pages or path not in before or path not in tree:

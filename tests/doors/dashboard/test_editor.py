@@ -315,7 +315,7 @@ def test_findings_lead_to_their_line_and_go_stale_with_an_edit(site, page):
     page.locator(".st-key-file-check button").click()
     check = until(
         lambda: [
-            r for r in runs.of_projects(site.database, [site.run.project_id]) if r.job == "check"
+            r for r in runs.of_projects(site.database, [site.run.project_id]) if r.job == "recheck"
         ]
     )[0]
     checked = blobs.get_tree(
