@@ -6,7 +6,6 @@ tenth is a web app. It exits with 1 if a run is lost or stuck, pays twice, or do
 
 import argparse
 import itertools
-import json
 import random
 import signal
 import sqlite3
@@ -25,6 +24,7 @@ from pydantic import SecretStr
 
 from benchmarks import chaos_audit as audit
 from benchmarks.fleet import Fleet, Member, fleet, wait_until
+from benchmarks.results import Bar, Panel, add_results_option, publish
 from engine.core.models import ModelChoice
 from engine.runs import Request, Runs
 from engine.store import line
@@ -34,6 +34,7 @@ from tests.standins.postgres import Postgres
 
 FAULTS = ("kill", "pause", "database", "kill", "drain")
 _SORTS = ("lost", "stuck", "paid_twice", "doubled")
+_TARGET_SECONDS = 30
 _STUCK_SECONDS = 180
 """With no run ending, and no new fault."""
 
@@ -226,12 +227,28 @@ def _in(seconds: float) -> float:
     return time.monotonic() + seconds
 
 
+def _panels(result: dict[str, Any]) -> list[Panel]:
+    waits = [
+        Bar(f"{fault}, {label}", times[figure], f"{times[figure]} s")
+        for fault in ("kill", "pause", "drain")
+        if (times := result["take_over_seconds"].get(f"{fault}_to_working"))
+        for figure, label in (("median", "median"), ("most", "worst"))
+    ]
+    counts = [Bar(name.replace("_", " "), result[name]) for name in ("finished", *_SORTS)]
+    target = Bar("target", _TARGET_SECONDS, f"{_TARGET_SECONDS} s")
+    return [
+        Panel("From a fault until the run works again", [*waits, target]),
+        Panel("Runs", counts, result["runs"]),
+    ]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sqlite", action="store_true", help="locked, in place of a restart")
     parser.add_argument("--runs", type=int, help="200, or 30 on SQLite")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--keep", type=Path, help="a new folder for the workers' homes and logs")
+    add_results_option(parser, "chaos")
     given = parser.parse_args()
     runs = given.runs or (30 if given.sqlite else 200)
     # Few runs must last through every fault too.
@@ -243,7 +260,10 @@ def main() -> None:
         result = weather(trial, (given.keep or Path(scratch)).resolve())
     if missed := set(FAULTS) - set(result["faults"]):
         result["problems"].append(f"The runs ended before these faults: {sorted(missed)}")
-    print(json.dumps(result, indent=2))
+    output = given.results
+    if given.sqlite and output == parser.get_default("results"):
+        output = output.with_stem("chaos-sqlite")
+    publish(output, result, f"{runs} runs under faults, on {result['store']}", _panels(result))
     sys.exit(bool(result["problems"]))
 
 

@@ -1,6 +1,8 @@
 """Tells a process that is gone from one that is only busy."""
 
+import os
 from collections.abc import Iterable
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -18,8 +20,8 @@ OTHER_SECRET = (
 class Presence:
     """This process's id, and its view of the others.
 
-    Processes that share a home each hold a file lock, which the system drops the moment one
-    dies. Across machines, only the heartbeat can tell.
+    Processes that share a home or a SQLite file each hold a file lock, which the system drops the
+    moment one dies. Across machines, only the heartbeat and the open connections can tell.
     """
 
     def __init__(
@@ -30,13 +32,15 @@ class Presence:
         self._database, self._timeout, self._secret = database, timeout, secret
         # Threads that wait for locks can use up the pool, and must not silence the process.
         self._own = database.apart()
-        self._folder = home / "workers"
-        self._folder.mkdir(exist_ok=True)
-        # Asking after the others clears away those that were killed.
-        for other in self._folder.iterdir():
-            self._holds_its_lock(other.name)
-        self._lock = FileLock(self._folder / self.id, thread_local=False)
-        self._lock.acquire()
+        self._folders = [home / "workers", *_beside_the_store(database, home)]
+        self._locks = ExitStack()
+        for folder in self._folders:
+            folder.mkdir(exist_ok=True)
+            # Asking after the others clears away those that were killed.
+            for other in folder.iterdir():
+                self._is_locked(other)
+            self._locks.callback((folder / self.id).unlink, missing_ok=True)
+            self._locks.enter_context(FileLock(folder / self.id, thread_local=False))
         if not workers.join(self._own, self.id, secret, timeout, alone=not secret):
             self.leave()
             raise InputError(OTHER_SECRET)
@@ -60,17 +64,36 @@ class Presence:
             workers.forget(self._own, self.id)
         finally:
             self._own.engine.dispose()
-            self._lock.release()
-            (self._folder / self.id).unlink(missing_ok=True)
+            self._locks.close()
 
     def _holds_its_lock(self, worker: str) -> bool:
-        """One that shared this home, and has died, is forgotten."""
-        if not (self._folder / worker).is_file():
+        """In this home. Asking after the others serves only to forget one that has died."""
+        in_this_home, *_ = (self._is_locked(folder / worker) for folder in self._folders)
+        return in_this_home
+
+    def _is_locked(self, file: Path) -> bool:
+        """The process that left it unlocked has died, and is forgotten."""
+        if not file.is_file():
             return False
         try:
-            with FileLock(self._folder / worker, blocking=False):
-                workers.forget(self._database, worker)
+            with FileLock(file, blocking=False):
+                workers.forget(self._database, file.name)
         except Timeout:
             return True
-        (self._folder / worker).unlink(missing_ok=True)
+        except PermissionError:  # It is another user's.
+            return False
+        file.unlink(missing_ok=True)
         return False
+
+
+def _beside_the_store(database: Database, home: Path) -> list[Path]:
+    """The folder for the locks of processes that have one SQLite file and separate homes."""
+    if database.engine.dialect.name != "sqlite":
+        return []
+    file = Path(str(database.engine.url.database)).resolve()
+    folder = file.with_name(f"{file.name}-workers")
+    if file.parent == home.resolve():
+        return []
+    with suppress(OSError):
+        folder.mkdir(exist_ok=True)
+    return [folder] if os.access(folder, os.W_OK) else []

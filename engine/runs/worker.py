@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 _BEATS = 7.5
 """In the time that a process may stay silent."""
 _LOOK_SECONDS = 0.5
+_ORPHAN_SECONDS = 2 * _LOOK_SECONDS
+"""In this time, any worker with a free slot has looked."""
 _TIDY_SECONDS = 3600
 _START_SECONDS = 30
 _CLOSING_SECONDS = 5.0
@@ -49,7 +51,7 @@ class Worker:
         self._starting: dict[tuple[str, int], float] = {}
         self._running: set[tuple[str, int]] = set()
         self._strays: set[tuple[str, int]] = set()
-        self._orphans: set[str] = set()
+        self._orphans: dict[str, float] = {}
         self._attempts = Attempts(settings, database, self._closing)
         # A command reads only the keys that it stored, and one home has only one secret.
         shares_keys = settings.database_url is not None and not self._keeps_own
@@ -195,6 +197,7 @@ class Worker:
                     self._sweep()
             with _logged("Taking a run failed", quiet=True):
                 self._take(self._slots)
+                self._adopt()
             if self._slots and self._workflows and time.monotonic() >= tidy_at:
                 tidy_at = time.monotonic() + _TIDY_SECONDS
                 with _logged("Tidying up failed"):
@@ -221,13 +224,17 @@ class Worker:
             for entry in (entry for entry in held if entry.worker in gone):
                 if (run := runs.find(self._database, entry.id)) and run.active:
                     self.pick_up(run)
-            self._adopt({entry.id for entry in active if entry.is_orphan})
+            self._orphans = {
+                entry.id: self._orphans.get(entry.id, time.monotonic())
+                for entry in (line.entries(self._database) if gone else active)
+                if entry.is_orphan
+            }
         self._recover({(entry.id, entry.attempt) for entry in held if entry.worker == self.id})
 
-    def _adopt(self, orphans: set[str]) -> None:
-        """Those that found no free slot since the last sweep get a spare one, rather than wait."""
-        overdue, self._orphans = orphans & self._orphans, orphans
-        if overdue:
+    def _adopt(self) -> None:
+        """Those that have found no free slot get a spare one, rather than wait."""
+        late = time.monotonic() - _ORPHAN_SECONDS
+        if overdue := {run_id for run_id, since in self._orphans.items() if since <= late}:
             self._take(2 * self._slots, overdue)
 
     def _retire(self) -> None:

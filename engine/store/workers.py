@@ -15,6 +15,9 @@ _FORGOTTEN = timedelta(days=1)
 # As parts of the time that a process may stay silent.
 _BREAK = 0.4
 _GRACE = 0.5
+_HUNG_UP = 0.25
+_RECONNECT_SECONDS = 4
+"""A process that holds a run asks the database five times a second."""
 
 
 class Alive(NamedTuple):
@@ -69,7 +72,8 @@ def alive(database: Database, timeout: float) -> list[Alive]:
 def not_dead(database: Database, timeout: float) -> set[str]:
     """Those that are alive, or may be."""
     with database.read() as connection:
-        return set(connection.scalars(select(workers.c.id).where(~_dead(connection, timeout))))
+        heard = connection.scalars(select(workers.c.id).where(~_dead(connection, timeout)))
+        return set(heard) - _hung_up(connection, timeout)
 
 
 def known(database: Database) -> set[str]:
@@ -116,3 +120,26 @@ def _dead(connection: Connection, timeout: float) -> ColumnElement[bool]:
         witness.c.seen_at > now - whole * _BREAK,
         witness.c.heard_since < now - whole * _GRACE,
     )
+
+
+def _hung_up(connection: Connection, timeout: float) -> set[str]:
+    """A killed process's connections close at once, so its silence need not be waited out.
+
+    That counts only if another connection has lasted meanwhile. After a restart, all are new.
+    """
+    if connection.dialect.name != "postgresql":
+        return set()
+    since = clock(connection) - timedelta(seconds=max(timeout * _HUNG_UP, _RECONNECT_SECONDS))
+    silent = connection.scalars(select(workers.c.id).where(workers.c.seen_at < since)).all()
+    if not silent:
+        return set()
+    listing = text(
+        "SELECT application_name, backend_start < :since FROM pg_stat_activity "
+        "WHERE datname = current_database()"
+    )
+    sessions = connection.execute(listing, {"since": since}).all()
+    names = {name for name, _ in sessions}
+    # A pooler that hides the names would make everyone look gone.
+    if not any(lasted and name.startswith(Database.session_name("")) for name, lasted in sessions):
+        return set()
+    return {worker for worker in silent if Database.session_name(worker) not in names}

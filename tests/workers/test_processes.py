@@ -3,12 +3,14 @@
 import signal
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from datetime import timedelta
 
 import httpx
 import pytest
 from pydantic import SecretStr
 
 from benchmarks.fleet import fleet
+from engine.store import tables
 from tests.driving import free_port, until
 from tests.standins import StandIn
 from tests.standins.postgres import Postgres, sql
@@ -69,6 +71,28 @@ def test_a_killed_workers_run_goes_on_though_every_other_slot_is_taken(workers, 
     assert gate.pages[2].headers["authorization"] == f"Bearer {KEY.get_secret_value()}"
     gate.open.set()
     assert [ended(workers, each).attempt for each in (first, second, waiting.id)] == [2, 1, 1]
+
+
+@pytest.mark.parametrize("store", ["postgres", "sqlite"])
+def test_a_killed_workers_silence_is_not_waited_out(tmp_path, model, gate, postgres_url, store):
+    url = postgres_url if store == "postgres" else f"sqlite:///{tmp_path / 'store.sqlite3'}"
+    with fleet(tmp_path, url, slots=1) as workers:
+        doomed = workers.add().ready()
+        run_id = writing(workers, model, gate)
+        workers.add().ready()
+        doomed.process.kill()
+        doomed.process.wait()
+
+        def heard_lately():
+            """So that it is never silent for the whole time-out."""
+            its = tables.workers.update().filter_by(id=doomed.id)
+            with workers.door._database.write() as connection:
+                connection.execute(its.values(seen_at=tables.now() - timedelta(seconds=5)))
+            return workers.door.run(run_id).attempt == 2
+
+        until(heard_lately)
+        gate.open.set()
+        assert ended(workers, run_id).attempt == 2
 
 
 def test_a_paused_worker_wakes_to_a_reply_changes_nothing_and_works_on(workers, model, gate):

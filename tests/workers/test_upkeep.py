@@ -45,6 +45,24 @@ def test_a_process_that_froze_in_a_transaction_is_cut_off(on_postgres):
     assert runs.get(other, run.id).error is None
 
 
+def test_closed_connections_tell_of_death_only_once_others_have_lasted(on_postgres, monkeypatch):
+    silent, other = on_postgres
+    both = {silent.process, other.process}
+    for database in on_postgres:
+        workers.join(database, database.process, "", 3600, alone=True)
+    with other.write() as connection:
+        its = tables.workers.update().filter_by(id=silent.process)
+        connection.execute(its.values(seen_at=tables.now() - timedelta(minutes=30)))
+    with monkeypatch.context() as patch:
+        patch.setattr(workers, "_HUNG_UP", 0)
+        patch.setattr(workers, "_RECONNECT_SECONDS", 0)
+        assert workers.not_dead(other, 3600) == both
+        silent.engine.dispose()
+        until(lambda: workers.not_dead(other, 3600) == {other.process})
+    # As just after a restart: no connection is a quarter of an hour old.
+    assert workers.not_dead(other, 3600) == both
+
+
 def test_postgres_takes_text_that_sqlite_takes(on_postgres):
     database = on_postgres[0]
     run = lined_up(database, "ann")
