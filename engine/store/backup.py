@@ -187,9 +187,13 @@ def _written(value: object) -> object:
     if isinstance(value, bytes):
         return base64.b64encode(value).decode()
     if isinstance(value, datetime):
-        # SQLite's have no zone.
-        return (value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC)).isoformat()
+        return _in_utc(value).isoformat()
     return value.isoformat() if isinstance(value, date) else value
+
+
+def _in_utc(moment: datetime) -> datetime:
+    """SQLite gives no zone, and drops one that it is given."""
+    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
 def _reader(column: Column[Any]) -> Callable[[Any], object]:
@@ -198,7 +202,7 @@ def _reader(column: Column[Any]) -> Callable[[Any], object]:
     if isinstance(column.type, sql.JSON):
         return lambda text: sql.JSON.NULL if text == "null" else json.loads(text)
     if isinstance(column.type, sql.DateTime):
-        return datetime.fromisoformat
+        return lambda text: _in_utc(datetime.fromisoformat(text))
     return date.fromisoformat if isinstance(column.type, sql.Date) else lambda value: value
 
 

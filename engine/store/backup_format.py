@@ -67,14 +67,20 @@ class Reader:
         self._packed = gzip.GzipFile("", "rb", fileobj=file)
         self._count = 0
         try:
-            first = json.loads(self._packed.readline(_LONGEST_HEAD))
+            if not (line := self._packed.readline(_LONGEST_HEAD)):
+                raise InputError(
+                    "That is not a backup: it is empty, as after a `repowright backup -` that "
+                    "failed. Nothing was changed. Use another copy."
+                )
+            first = json.loads(line)
         except (EOFError, zlib.error):
             raise damaged() from None
         except _BROKEN:
             first = None
         if not isinstance(first, dict) or first.get("format") != _FORMAT:
             raise InputError(
-                "That is not a backup. Give a file as `repowright backup` wrote it, not unpacked."
+                "That is not a backup. Give a file as `repowright backup` wrote it: not unpacked, "
+                "and not turned into text, as PowerShell's > does."
             )
         try:
             made = datetime.fromisoformat(first["made"]).astimezone(UTC)
@@ -116,6 +122,8 @@ class Reader:
 
     def _read(self) -> bytes:
         try:
-            return self._packed.readline(_LONGEST_LINE)
+            while (line := self._packed.readline(_LONGEST_LINE)).isspace():
+                pass
         except _BROKEN:
             raise damaged() from None
+        return line

@@ -197,6 +197,20 @@ def test_a_cut_off_older_backup_leaves_todays_schema(tmp_path, request, on_postg
     assert contents(target) == empty
 
 
+def test_blank_lines_and_other_zones_mean_the_same(tmp_path):
+    text = FIRST.read_text("utf-8").replace("T10:08:10.507905+00:00", "T15:38:10.507905+05:30")
+    data = gzip.compress(text.replace("\n", "\r\n \n").encode())
+    restore(target := store(tmp_path), io.BytesIO(data))
+    with open_database(target).read() as connection:
+        made = connection.execute(tables.projects.select()).one().created_at
+    assert made.isoformat() == "2026-12-30T10:08:10.507905+00:00"
+
+
+def test_an_empty_file_is_called_empty(tmp_path):
+    with pytest.raises(InputError, match="it is empty"):
+        restore(store(tmp_path), io.BytesIO())
+
+
 @pytest.mark.parametrize("newer", [{"version": 2}, {"store": "999"}])
 def test_a_newer_backup_is_refused(tmp_path, newer):
     head, _, rest = FIRST.read_text("utf-8").partition("\n")
