@@ -5,11 +5,14 @@ import re
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Emoji and icon codes are found after escapes are read, so an invisible joiner breaks them up.
 _SHORTCODE = re.compile(r":(?=[\w/+-]+:)")
+# So are e-mail and web addresses. People copy those, so an empty element parts them instead.
+_WITHIN_ADDRESS = re.compile(r"(?<=[\w.+-])(?=@[\w-]+\.)|(?<=[ps])(?=://)|(?<=www)(?=\.)", re.I)
 
 
 def plain(text: str) -> str:
-    joined = _SHORTCODE.sub(":\u2060", " ".join(text.split()))
-    return _PUNCTUATION.sub(r"\\\g<0>", joined)
+    parts = _WITHIN_ADDRESS.split(" ".join(text.split()))
+    joined = (_SHORTCODE.sub(":\u2060", part) for part in parts)
+    return ":small[]".join(_PUNCTUATION.sub(r"\\\g<0>", part) for part in joined)
 
 
 def shortened(text: str, length: int) -> str:

@@ -78,6 +78,7 @@ def test_a_killed_dashboard_goes_on_and_the_command_leaves_its_live_run_alone(pa
 
 def test_cancel_and_resume_and_each_visitor_has_their_own_key(page, browser):
     words = "![x](/x.png) :red[**a**] :smile: <b>$b$</b>"
+    words += (addresses := " a@b.example www.b.example http://b.example/a")
     design = DESIGN.replace("Shelf", words).replace("Keep books.", words)
     with StandIn(Say(design, delay=300), design) as server, dashboard(**NO_SANDBOX) as url:
         describe(page, url, server, words, key="first-key")
@@ -89,6 +90,7 @@ def test_cancel_and_resume_and_each_visitor_has_their_own_key(page, browser):
         expect(page.get_by_text("What you asked for")).to_be_visible()
         shown = page.locator("summary").filter(has_text="x.png").first.inner_text()
         assert shown.replace("\u2060", "").strip().endswith(words)
+        assert addresses in shown and not page.locator("a[href*='b.example']").count()
 
         with browser.new_context() as context:
             describe(context.new_page(), url, server, "a reading list")
