@@ -61,7 +61,7 @@ async def admitted(
             raise HTTPException(401, message, _CHALLENGE)
         # More tokens or more addresses do not give a person more requests.
         request.app.state.rates.count(request.method, person.id)
-        return runs.acting_for(person.id)
+        return runs.acting_for(person.id, person.created_at)
     if settings.access_tokens:
         message = "Give one of the server's tokens, as Authorization: Bearer TOKEN."
         raise HTTPException(401, message, _CHALLENGE)

@@ -1,6 +1,7 @@
 """The command that opens the dashboard. It loads no engine, which the server would load again."""
 
 import os
+import secrets
 import sys
 from pathlib import Path
 from typing import Annotated, NoReturn
@@ -13,14 +14,12 @@ _ROOT = Path(__file__).parents[2]
 
 def ui(
     port: Annotated[int | None, Option(min=1, max=65535, help="8501, or the next free.")] = None,
-    host: Annotated[
-        str, Option(help="Beyond loopback, set REPOWRIGHT_HOSTED for a sign-in.")
-    ] = "127.0.0.1",
+    host: Annotated[str, Option(help="Other machines need the key that it prints.")] = "127.0.0.1",
 ) -> NoReturn:
     """Open the dashboard."""
     options = [f"--server.address={host}", *([f"--server.port={port}"] if port else [])]
     if host not in ("127.0.0.1", "localhost", "::1"):
-        options += _opened_to(host)
+        options += _opened()
     launcher, script = str(_ROOT / "pages/serving/launching.py"), str(_ROOT / "app.py")
     # A new program, because the dashboard loads the engine under another package name.
     command = [sys.executable, "-P", launcher, "run", script, *options]
@@ -31,16 +30,17 @@ def ui(
     os.execv(sys.executable, command)
 
 
-def _opened_to(host: str) -> list[str]:
-    from ..core.people import OPENED_BY_COMMAND
+def _opened() -> list[str]:
+    from ..core.people import DASHBOARD_KEY
     from ..core.settings import load_settings
 
     if load_settings().hosted:
         return []
+    key = os.environ[DASHBOARD_KEY] = secrets.token_urlsafe(24)
     typer.echo(
-        f"Anyone who can reach {host} can use your projects and API keys. To give each "
-        "visitor their own, set REPOWRIGHT_HOSTED: see docs/people.md.",
+        f"From another machine, add this to the dashboard's address: /?key={key}\n"
+        "Whoever has it can use your projects and API keys. To give each visitor their own, "
+        "set REPOWRIGHT_HOSTED: see docs/people.md.",
         err=True,
     )
-    os.environ[OPENED_BY_COMMAND] = "1"
     return ["--server.allowedHosts=*"]

@@ -72,6 +72,10 @@ class SandboxError(RunError):
     """The sandbox itself broke, as opposed to a command failing inside it."""
 
 
+class ContentsError(SandboxError):
+    """It broke over what the project holds or does. Its words name nothing of the machine."""
+
+
 class MissingToolError(SandboxError):
     """There is no sandbox, or it lacks a tool. The checks that need it are skipped."""
 

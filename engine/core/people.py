@@ -6,13 +6,20 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Literal
 
-from .errors import StoreError, StoreFull
+from .disk import is_full
+from .errors import ContentsError, DiskFull, MissingToolError, SandboxError, StoreError, StoreFull
 from .frozen import Frozen
 
 LOCAL_OWNER = "local"
 """Local mode's one user. In hosted mode, the operator."""
-OPENED_BY_COMMAND = "_REPOWRIGHT_UI_IS_OPEN"
-"""The variable by which `repowright ui --host` lets others into a dashboard in local mode."""
+DASHBOARD_KEY = "_REPOWRIGHT_UI_KEY"
+"""The variable in which `repowright ui --host` gives local mode the key for other machines."""
+NO_SANDBOX = (
+    "This server has no sandbox that caps a project's memory, so nothing is run. Its operator "
+    "can see how to get one with `repowright doctor`."
+)
+_NO_STORE = "This server cannot reach its store. Your projects are safe: try again in a minute."
+_ASK_OPERATOR = "Try again. If it goes on, this server's log tells its operator why."
 _ENTRY = re.compile(r"(?:([^@\s*]*)@)?([\w-]+(?:\.[\w-]+)+)")
 _ORIGIN = re.compile(r"(https?)://([a-z0-9-]+(?:\.[a-z0-9-]+)*|\[[0-9a-f:]+\])(?::([0-9]{1,5}))?/?")
 _USUAL_PORTS = {"http": 80, "https": 443}
@@ -40,11 +47,25 @@ class ApiToken(Frozen):
 
 
 def discreetly(error: Exception) -> str:
-    """For a visitor. A database's own words name its host and user, so they go to the log."""
-    if not isinstance(error, StoreError) or isinstance(error, StoreFull):
-        return str(error)
-    logging.getLogger("repowright").warning("%s", error)
-    return "This server cannot reach its store. Your projects are safe: try again in a minute."
+    """For a visitor. The machine's own words name its folders and hosts, so they go to the log."""
+    match error:
+        case StoreFull() | ContentsError():
+            return str(error)
+        case StoreError():
+            said = _NO_STORE
+        case SandboxError() | OSError() if is_full(error):
+            said = str(DiskFull())
+        case MissingToolError():
+            said = NO_SANDBOX
+        case SandboxError():
+            said = f"The sandbox stopped, or could not be opened. {_ASK_OPERATOR}"
+        case OSError():
+            said = f"This server could not use a file or a connection. {_ASK_OPERATOR}"
+        case _:
+            return str(error)
+    if said != str(error):
+        logging.getLogger("repowright").warning("%s", error)
+    return said
 
 
 def checked_entry(entry: str) -> str:

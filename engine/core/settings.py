@@ -14,7 +14,7 @@ from .brief import MAX_REPAIR_ROUNDS
 from .data import MAX_ROWS
 from .errors import InputError
 from .models import MAX_CAP, Provider
-from .people import LOCAL_OWNER, checked_entry, checked_origin
+from .people import LOCAL_OWNER, checked_entry, checked_origin, discreetly
 from .text import decode
 
 _PREFIX = "REPOWRIGHT_"
@@ -145,6 +145,10 @@ class Settings(BaseSettings):
     def owner(self) -> str | None:
         """Whose package caches a hosted sandbox uses. With none, it gets empty ones."""
         return self._owner
+
+    def worded(self, error: Exception) -> str:
+        """As its owner may read it."""
+        return discreetly(error) if self.is_visitor else str(error)
 
     @property
     def is_visitor(self) -> bool:

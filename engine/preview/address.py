@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from ..core.errors import InputError
 
+ADDRESS_SECONDS = 15 * 60
+"""For how long a visitor's address works after they last used the project's page."""
 _DOMAIN = re.compile(
     r"(?:(?P<scheme>https?)://)?(?:\*?\.)?(?P<name>(?:[a-z0-9-]+\.)*[a-z][a-z0-9-]*)"
     r"(?P<port>:\d{1,5})?/?"

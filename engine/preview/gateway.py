@@ -27,6 +27,7 @@ _SILENCE = 60.0
 _SCRIPT = Path(__file__).with_name("page.js").read_bytes()
 _WAITING_PAGE = Path(__file__).with_name("waiting.html").read_bytes()
 _READING = (b"GET", b"HEAD", b"OPTIONS")
+_NOT_HERE = b"There is no preview at this address. If it was yours, open its project's page."
 _TEXT = b"text/plain; charset=utf-8"
 _BROKEN = (OSError, h11.ProtocolError, RepowrightError)
 
@@ -114,7 +115,7 @@ class Gateway(socketserver.ThreadingTCPServer):
         token = self.address.token_in(header(request.headers, b"host").decode("latin-1"))
         target = self._find(token) if token else None
         if target is None or not request.target.startswith(b"/"):
-            return reply(404, b"There is no preview at this address.")
+            return reply(404, _NOT_HERE)
         if not has_room:
             return reply(503, b"The preview is busy. Try again.", _TEXT, (b"connection", b"close"))
         path = request.target.partition(b"?")[0].decode("latin-1")

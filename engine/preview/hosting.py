@@ -9,6 +9,7 @@ from contextlib import AbstractContextManager
 from ..core.settings import Settings
 from ..store import limits, projects
 from ..store.database import Database
+from .address import ADDRESS_SECONDS
 from .gateway import Gateway
 from .shelf import Shelf
 from .stage import Stage
@@ -24,10 +25,26 @@ class Host:
         self.closed = False
         self._by_project: dict[str, Place] = {}
         self._by_token: dict[str, Place] = {}
-        self.gateway = Gateway(settings, self._by_token.get)
+        self.gateway = Gateway(settings, self._at)
 
     def find(self, project_id: str) -> "Place | None":
         return self._by_project.get(project_id)
+
+    def _at(self, token: str) -> "Place | None":
+        """A visitor's earlier addresses do not lead on: someone else may have been given them."""
+        place = self._by_token.get(token)
+        if place and place.settings.is_visitor and (token != place.token or place.has_lapsed):
+            return None
+        return place
+
+    def attend(self, project_id: str) -> None:
+        """Its owner is at work on it, and may have the preview in a tab of its own."""
+        if place := self.find(project_id):
+            place.attend()
+
+    def lapsed(self) -> list[str]:
+        with self.lock:
+            return [id_ for id_, place in self._by_project.items() if place.has_lapsed]
 
     def projects(self) -> list[str]:
         with self.lock:
@@ -97,8 +114,18 @@ class Place:
 
     def __init__(self, host: Host, shelf: Shelf, settings: Settings) -> None:
         self._host, self._shelf, self.settings = host, shelf, settings
+        self.attended_at = time.monotonic()
+        """When its owner last asked after it. Whoever only has its address cannot renew this."""
         self.stage = self._new_stage(None)
         self.token = host.new_token(self)
+
+    @property
+    def has_lapsed(self) -> bool:
+        return self.settings.is_visitor and time.monotonic() - self.attended_at > ADDRESS_SECONDS
+
+    def attend(self) -> None:
+        if not self.has_lapsed:
+            self.attended_at = time.monotonic()
 
     def view(self) -> Preview:
         view, origin = self.stage.view(), self._host.gateway.address.origin(self.token)

@@ -81,7 +81,7 @@ class Ground:
         except Failed as failure:
             note = str(failure.findings[0])
         except (Skipped, RepowrightError, OSError) as error:
-            note = "" if self._cancel.cancelled else str(error)
+            note = "" if self._cancel.cancelled else self._settings.worded(error)
         finally:
             self._trying.cancel()
             self._update(state="failed" if note else "stopped", note=note, episode=None)
@@ -96,7 +96,8 @@ class Ground:
                     tryout = tryout.model_copy(update={"episodes": (*tryout.episodes, played)})
                     self._update(tryout=tryout)
         except (RepowrightError, OSError) as error:
-            tryout = tryout.model_copy(update={"error": "" if cancel.cancelled else str(error)})
+            said = "" if cancel.cancelled else self._settings.worded(error)
+            tryout = tryout.model_copy(update={"error": said})
         finally:
             ended = {"running": False, "spent": spending(ledger.spent())}
             self._update(tryout=tryout.model_copy(update=ended))

@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Sequence
 
-from ..core.errors import StoreError
+from ..core.errors import RunError
 from ..verify.findings import ending
 from .bench import OURS, Bench
 from .shelf import MAX_MEGABYTES, SIGN_INS, Shelf
@@ -25,7 +25,7 @@ class Saver:
         if taken["fingerprint"] == self._fingerprint:
             return
         if "data" not in taken:
-            raise StoreError(f"It is larger than {MAX_MEGABYTES} MB. Remove some of it.")
+            raise RunError(f"It is larger than {MAX_MEGABYTES} MB. Remove some of it.")
         self._shelf.save(self._schema, taken["data"])
         self._fingerprint = taken["fingerprint"]
 
@@ -34,5 +34,5 @@ class Saver:
         result = self._bench.inside(*self._job, folder, known, str(MAX_MEGABYTES))
         taken = self._bench.take(folder)
         if "fingerprint" not in taken:
-            raise StoreError(f"The preview's data could not be read: {ending(result.output, 200)}")
+            raise RunError(f"The preview's data could not be read: {ending(result.output, 200)}")
         return taken

@@ -12,7 +12,6 @@ from itertools import count
 from ..core.brief import Kind
 from ..core.cancel import CancelToken
 from ..core.errors import Cancelled, ConflictError, RepowrightError, SandboxError
-from ..core.people import discreetly
 from ..core.settings import Settings
 from ..core.tree import Tree
 from ..stacks.kinds import kind_of
@@ -193,12 +192,12 @@ class Stage:
         except (Skipped, RepowrightError) as error:
             if isinstance(error, SandboxError):
                 self._close_benches()
-            what = discreetly(error) if self._settings.is_visitor else str(error)
-            self._fail(Problem(what=what, fixable=False))
+            self._fail(Problem(what=self._settings.worded(error), fixable=False))
         except Exception as error:
             logging.getLogger(__name__).exception("A preview failed")
             what = "The preview met an unexpected error. Try it again."
-            self._fail(Problem(what=what, details=repr(error), fixable=False))
+            details = "" if self._settings.is_visitor else repr(error)
+            self._fail(Problem(what=what, details=details, fixable=False))
         finally:
             self._step = ""
 
@@ -309,7 +308,8 @@ class Stage:
                 except Cancelled:
                     pass
                 except RepowrightError as error:
-                    what = f"The latest data in the preview could not be saved. {error}"
+                    why = self._settings.worded(error)
+                    what = f"The latest data in the preview could not be saved. {why}"
                     self._problems.add(Problem(what=what, fixable=False))
 
     def _retire(self, successor: Showing | None = None, shown: Wanted | None = None) -> None:

@@ -1,5 +1,6 @@
 """What every part of the facade works with: the store, as one owner may see it, and the worker."""
 
+from datetime import datetime
 from typing import TYPE_CHECKING
 
 from ..core.errors import InputError, NotFoundError
@@ -10,6 +11,7 @@ from ..core.records import Project, Revision, Run
 from ..core.settings import Settings
 from ..core.text import storable
 from ..store import holdings, limits, projects, runs
+from ..store.visits import VisitStore
 from .installation import Installation
 
 if TYPE_CHECKING:
@@ -24,14 +26,18 @@ def refuse_visitor(settings: Settings, what: str, instead: str = "Ask them.") ->
 class Access:
     """Another owner's id raises `NotFoundError`, in the very words that an unknown one does."""
 
-    def __init__(self, installation: Installation, owner: str) -> None:
+    def __init__(
+        self, installation: Installation, owner: str, since: datetime | None = None
+    ) -> None:
         self.installation = installation
         self.settings = settings = installation.settings.for_owner(owner)
         self.owner = owner
         self.is_visitor = settings.hosted is not None and owner != LOCAL_OWNER
         """Such an owner gets nothing of the operator's: no token, path or detail of the machine."""
         self.default_caps = Caps(tokens=settings.max_tokens, cost_usd=settings.max_cost_usd)
-        self.database = limits.limited(holdings.bound(installation.database, owner), settings)
+        whole = installation.database
+        database = VisitStore(whole, owner, since) if since else whole
+        self.database = limits.limited(holdings.bound(database, owner), settings)
 
     def project(self, project_id: str) -> Project:
         return projects.get(self.database, self.owner, _id(project_id))

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 
 from pydantic import JsonValue
@@ -57,7 +58,7 @@ class Runs:
     def __init__(self, settings: Settings, *, serving: bool = False, owner: str = LOCAL_OWNER):
         installation = Installation(settings, serving=serving)
         self._opened = True
-        self._attach(installation, owner)
+        self._attach(Access(installation, owner))
         if serving:
             self._worker()
             keep_tidy(installation)
@@ -65,18 +66,21 @@ class Runs:
         if serving and settings.workers:
             installation.errands.keep_sweeping(self._sweep)
 
-    def acting_for(self, owner: str) -> "Runs":
-        """The same installation, as another owner may see it. It is cheap, and needs no closing."""
+    def acting_for(self, owner: str, since: datetime | None = None) -> "Runs":
+        """The same installation, as another owner may see it. It is cheap, and needs no closing.
+
+        With `since`, the person's `created_at`, it stores nothing once they have been deleted.
+        """
         if owner == self.owner:
             return self
         refuse_visitor(self.settings, "Acting for someone else")
         view = Runs.__new__(Runs)
         view._opened = False
-        view._attach(self._access.installation, owner)
+        view._attach(Access(self._access.installation, owner, since))
         return view
 
-    def _attach(self, installation: Installation, owner: str) -> None:
-        self._access = access = Access(installation, owner)
+    def _attach(self, access: Access) -> None:
+        self._access, installation, owner = access, access.installation, access.owner
         self.settings, self.owner, self.is_visitor = access.settings, owner, access.is_visitor
         self.default_caps = access.default_caps
         self._owner, self._database = owner, access.database
@@ -237,6 +241,8 @@ class Runs:
     def view(self, run_id: str) -> ProjectView:
         project = projects.get(self._database, self._owner, self.run(run_id).project_id)
         look_again()  # Nothing that a page reads after its view may be older than that.
+        if host := self._access.installation.host:
+            host.attend(project.id)
         return views_of(self._database, [project])[0]
 
     def named(self, name: str) -> ProjectView:

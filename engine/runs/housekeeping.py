@@ -14,6 +14,7 @@ from .erasure import erase
 from .installation import Installation
 
 _WATCH_SECONDS = 2.0
+_LAPSE_SECONDS = 10.0
 _SWEEP_SECONDS = 300.0
 _MARGIN = timedelta(minutes=1)
 _log = logging.getLogger("repowright")
@@ -24,6 +25,7 @@ def keep_house(installation: Installation) -> None:
     seconds = min(_SWEEP_SECONDS, max(timedelta(settings.workspace_days).total_seconds(), 1))
 
     errands.repeat("deleted", _WATCH_SECONDS, partial(_attempt, installation.end_what_was_deleted))
+    errands.repeat("lapsed", _LAPSE_SECONDS, partial(_attempt, installation.end_lapsed_previews))
     errands.repeat("housekeeping", seconds, partial(_attempt, partial(sweep, installation)))
 
 

@@ -58,6 +58,11 @@ class Installation:
         for owner in (owner for owner, revision_id in played.items() if revision_id in gone):
             self.grounds.stop(owner)
 
+    def end_lapsed_previews(self) -> None:
+        if host := self.host:
+            for project_id in host.lapsed():
+                host.remove(project_id)
+
     def close_previews(self) -> None:
         with self._hosting:
             host, self.host = self.host, None

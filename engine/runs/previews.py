@@ -1,10 +1,11 @@
 """Live previews. Nothing here waits for one to start: ask for its `state` again."""
 
+import logging
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from ..core.errors import ConflictError, InputError, NotFoundError
-from ..preview.address import address_of
+from ..preview.address import ADDRESS_SECONDS, address_of
 from ..preview.state import Example, Output, Preview, Problem
 from ..sandbox import sandbox_problem
 from .access import Access
@@ -12,7 +13,7 @@ from .access import Access
 if TYPE_CHECKING:
     from ..preview.hosting import Place
 
-__all__ = ["Example", "Output", "Preview", "Previews", "Problem", "address_of"]
+__all__ = ["ADDRESS_SECONDS", "Example", "Output", "Preview", "Previews", "Problem", "address_of"]
 
 
 class Previews:
@@ -22,18 +23,18 @@ class Previews:
 
     def start(self, project_id: str) -> Preview:
         """From then on it follows the project, until it is idle. One that failed is tried again."""
-        self._access.project(project_id)
+        self._place(project_id)  # One that has lapsed gets a new address.
         self._shared.preview_refusal = sandbox_problem(self._access.settings)
         if self._shared.preview_refusal is None:
             try:
                 if place := self._shared.opened_host().open(project_id):
                     place.stage.retry()
             except InputError as error:
-                self._shared.preview_refusal = str(error)
+                self._shared.preview_refusal = self._refusal(error)
         return self.state(project_id)
 
     def state(self, project_id: str) -> Preview:
-        """Asking neither starts it nor keeps it awake."""
+        """Asking neither starts it nor keeps it awake, but keeps its address from lapsing."""
         place = self._place(project_id)
         if place and (view := place.view()).state != "stopped":
             return view
@@ -80,6 +81,13 @@ class Previews:
                 with suppress(NotFoundError):
                     self.stop(project_id)
 
+    def _refusal(self, error: InputError) -> str:
+        """The gateway's own words name the address at which it could not listen."""
+        if not self._access.is_visitor:
+            return str(error)
+        logging.getLogger("repowright").warning("%s", error)
+        return "This server cannot serve previews. Its log tells its operator why."
+
     def _limit(self) -> str:
         """What a visitor should know before starting one more."""
         host, settings = self._shared.host, self._access.settings
@@ -93,4 +101,10 @@ class Previews:
 
     def _place(self, project_id: str) -> "Place | None":
         self._access.project(project_id)
-        return host.find(project_id) if (host := self._shared.host) else None
+        if (host := self._shared.host) is None or (place := host.find(project_id)) is None:
+            return None
+        if place.has_lapsed:
+            host.remove(project_id)
+            return None
+        place.attend()
+        return place

@@ -62,7 +62,7 @@ def network_of(address: str) -> str:
 
 
 class Reception:
-    """Each answer's `id` is an owner for `Runs.acting_for`. A visit keeps a workspace alive."""
+    """Each answer is someone for `Runs.acting_for`. A visit keeps a workspace alive."""
 
     def __init__(self, access: Access) -> None:
         self._settings, self._database = access.settings, access.database
@@ -144,7 +144,8 @@ class Reception:
     def _seen(self, person: Person, known: Person | None) -> Person:
         if known is None:
             people.add(self._database, person)
-            return person
+            # Another tab may have been first.
+            return people.find(self._database, person.id) or person
         precision = min(_PRECISION, timedelta(days=self._settings.workspace_days) / 10)
         same = (known.name, known.email) == (person.name, person.email)
         if same and person.seen_at - known.seen_at < precision:

@@ -17,7 +17,6 @@ from ..core.cancel import CancelToken
 from ..core.disk import is_full
 from ..core.errors import Asking, Cancelled, DiskFull, Paused, RepowrightError, StoreError
 from ..core.events import EventKind, Notify, Phase
-from ..core.people import LOCAL_OWNER, discreetly
 from ..core.progress import PHASE_TITLES, PHASES, phase_for
 from ..core.records import Run
 from ..core.settings import Settings
@@ -74,15 +73,19 @@ class Attempts:
         with suppress(Cancelled):
             run = self._current(run_id, number)
             phase, cancel = phase_for(phase, run.brief.kind), CancelToken()
+            own = self.settings.for_owner("")  # A visitor's, until the owner is known.
             with telemetry.phase(run.id, phase):
                 try:
-                    watched = _watching(self.database, run, cancel, self._minutes_for(run))
+                    own = self._settings_for(run)
+                    # A visitor's own server could drip its replies, and hold a slot for hours.
+                    minutes = own.run_minutes if own.is_visitor else None
+                    watched = _watching(self.database, run, cancel, minutes)
                     with self.closing.calling(cancel.cancel), watched:
                         return self._persist(run, phase, given, cancel)
                 except Exception as error:
                     # After an interruption, errors are only its echo.
                     if not cancel.cancelled and not isinstance(error, Cancelled):
-                        self._patient.surely(partial(_settle, self._patient, run, error))
+                        self._patient.surely(partial(_settle, self._patient, own, run, error))
         return None
 
     @property
@@ -95,10 +98,9 @@ class Attempts:
             raise Cancelled
         return run
 
-    def _minutes_for(self, run: Run) -> float | None:
-        """A visitor's own server could drip its replies, and hold a slot for hours."""
+    def _settings_for(self, run: Run) -> Settings:
         owner = self._patient.surely(partial(projects.owner_of, self._patient, run.project_id))
-        return self.settings.run_minutes if self.settings.for_owner(owner).is_visitor else None
+        return self.settings.for_owner(owner)
 
     def _persist(self, run: Run, phase: Phase, given: str, cancel: CancelToken) -> str:
         """Begins again if the database went away in the middle of a transaction."""
@@ -130,16 +132,15 @@ def _start_of(run: Run) -> str:
     return (run.revision_id if run.job in ("check", "recheck", "import") else run.blueprint) or ""
 
 
-def _settle(database: Database, run: Run, error: Exception) -> None:
+def _settle(database: Database, settings: Settings, run: Run, error: Exception) -> None:
     if isinstance(error, Asking):
         runs.ask(database, run, error.question)
     elif isinstance(error, Paused | StoreError):
-        is_visitor = projects.owner_of(database, run.project_id) != LOCAL_OWNER
-        runs.stop(database, run, "paused", discreetly(error) if is_visitor else str(error))
+        runs.stop(database, run, "paused", settings.worded(error))
     elif is_full(error):
         runs.stop(database, run, "paused", str(DiskFull()))
     elif isinstance(error, RepowrightError):
-        runs.stop(database, run, "done", str(error))
+        runs.stop(database, run, "done", settings.worded(error))
     else:
         _log.error("Run %s hit a fault", run.id, exc_info=error)
         message = (

@@ -11,7 +11,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 
 from ..core.cancel import CancelToken
-from ..core.errors import SandboxError
+from ..core.errors import ContentsError, SandboxError
 from .command import PATIENCE, Command
 
 
@@ -94,9 +94,10 @@ class Cell:
         self._cancel.check()
         self.end()
         reason = self._complaint.strip().rpartition("\n")[2] or "it was closed or killed"
+        sort: type[SandboxError] = SandboxError
         if self._ran_out_of_memory and self._ran_out_of_memory():
-            reason = "the project went past its memory limit"
-        return SandboxError(f"The sandbox stopped ({reason}). Run the checks again.")
+            sort, reason = ContentsError, "the project went past its memory limit"
+        return sort(f"The sandbox stopped ({reason}). Run the checks again.")
 
     def abort(self) -> None:
         """Have every process end, without waiting."""

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from ..core.errors import InputError, SandboxError
+from ..core.errors import ContentsError, InputError
 from ..core.tree import File, Tree, checked_path, is_leftover
 from .ownership import hand_over
 
@@ -28,7 +28,9 @@ def write_tree(root: Path, tree: Tree) -> None:
             with _entered(root, folders, create=True) as folder:
                 _write(folder, name, file)
         except OSError as error:
-            raise SandboxError(f"{path} could not be put in the sandbox: {error}.") from error
+            raise ContentsError(
+                f"{path} could not be put in the sandbox: {error.strerror}."
+            ) from error
 
 
 def read_tree(root: Path, folder: str) -> Tree:
@@ -42,7 +44,7 @@ def read_tree(root: Path, folder: str) -> Tree:
                 data = file.read(min(os.fstat(opened).st_size, room + 1))
             room -= len(data)
             if room < 0:
-                raise SandboxError(
+                raise ContentsError(
                     f"The project holds more than {_MAX_READ >> 20} MB of files, at {path}. "
                     "Remove the large ones."
                 )

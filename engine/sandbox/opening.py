@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Literal
 from ..core.cancel import CancelToken
 from ..core.errors import MissingToolError
 from ..core.frozen import Frozen
+from ..core.people import NO_SANDBOX
 from ..core.settings import Settings
 from .protocol import Limits, Sandbox
 
@@ -73,10 +74,7 @@ def _discreetly(settings: Settings) -> Iterator[None]:
     except MissingToolError:
         if not settings.is_visitor:
             raise
-        raise MissingToolError(
-            "This server has no sandbox that caps a project's memory, so nothing is run. Its "
-            "operator can see how to get one with `repowright doctor`."
-        ) from None
+        raise MissingToolError(NO_SANDBOX) from None
 
 
 def _limits_of(settings: Settings) -> Limits:

@@ -40,7 +40,7 @@ def refresh(database: Database, person: Person) -> None:
 def add_token(database: Database, owner: str, token: ApiToken, digest: str, most: int) -> bool:
     """False if the owner has `most` already."""
     with database.write() as connection:
-        connection.execute(select(people.c.id).filter_by(id=owner).with_for_update())
+        connection.execute(select(people.c.id).filter_by(id=owner).with_for_update(key_share=True))
         count = select(func.count()).where(api_tokens.c.owner == owner)
         if connection.execute(count).scalar_one() >= most:
             return False

@@ -51,7 +51,7 @@ def visitor_runs() -> Iterator[Runs]:
         if runs.settings.hosted is None:
             yield runs
         elif person := visitor():
-            yield runs.acting_for(person.id)
+            yield runs.acting_for(person.id, person.created_at)
         else:
             raise InputError("You are not signed in. Reload the page.")
 

@@ -4,7 +4,7 @@ import streamlit as st
 
 from engine.core.errors import NotFoundError
 from engine.runs import ProjectView, Runs
-from engine.runs.previews import Preview, Problem
+from engine.runs.previews import ADDRESS_SECONDS, Preview, Problem
 from pages.parts import changing
 from pages.parts.preview_command import show_command
 from pages.parts.preview_frame import DEVICES, show_frame
@@ -32,7 +32,8 @@ def _show_live(runs: Runs, view: ProjectView) -> None:
         st.rerun()
     if preview.state == "unavailable":
         st.info(
-            f"There is no live preview on this computer. {plain(preview.step)}",
+            f"There is no live preview {'here' if runs.is_visitor else 'on this computer'}. "
+            f"{plain(preview.step)}",
             icon=":material/visibility_off:",
         )
         return
@@ -73,6 +74,8 @@ def _show_bar(runs: Runs, project_id: str, preview: Preview) -> str:
         st.caption(_status(preview), width="stretch")
         _show_log(runs, project_id)
         _show_reset(runs, project_id)
+        if preview.url and runs.is_visitor:
+            _show_address(runs, project_id)
         if preview.url:
             st.link_button("Open in a tab", preview.url, icon=":material/open_in_new:")
     return device or "Laptop"
@@ -107,6 +110,21 @@ def _show_reset(runs: Runs, project_id: str) -> None:
             "This cannot be undone. The project's files stay as they are."
         )
         st.button("Yes, delete the data", type="primary", on_click=reset)
+
+
+def _show_address(runs: Runs, project_id: str) -> None:
+    def renew() -> None:
+        st.session_state["preview-address"] = False
+        runs.previews.stop(project_id)
+        runs.previews.start(project_id)
+
+    with st.popover("Address", type="tertiary", key="preview-address", on_change="rerun"):
+        st.markdown(
+            "Anyone whom you give this preview's address can use it and change its data, until "
+            f"{ADDRESS_SECONDS // 60} minutes after you last use this page. A new address ends the "
+            "old one at once, and keeps the data."
+        )
+        st.button("Get a new address", type="primary", on_click=renew)
 
 
 def _show_problems(runs: Runs, view: ProjectView, preview: Preview) -> None:

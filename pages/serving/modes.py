@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 from urllib.parse import SplitResult, urlsplit
 
 import streamlit as st
+from pydantic import SecretStr
 from starlette.middleware import Middleware
 from streamlit import config
 
 from engine.api.callers import behind_proxies, is_loopback
 from engine.core.errors import InputError, RepowrightError
 from engine.core.logs import configure_server_logs
-from engine.core.people import OPENED_BY_COMMAND
+from engine.core.people import DASHBOARD_KEY
 from engine.core.settings import Settings, load_settings
 from engine.runs.previews import address_of
 from pages.serving.hosted import Hosted
@@ -57,7 +58,9 @@ def _local(settings: Settings) -> Mode:
             "REPOWRIGHT_OIDC_ISSUER and REPOWRIGHT_ALLOWED_EMAILS keep nobody out of local mode. "
             "Set REPOWRIGHT_HOSTED to oidc, or unset them."
         )
-    return Mode(settings, [] if os.environ.get(OPENED_BY_COMMAND) else [Middleware(LocalOnly)])
+    key = os.environ.get(DASHBOARD_KEY)
+    keys = (SecretStr(key), *settings.access_tokens) if key else ()
+    return Mode(settings, [Middleware(LocalOnly, keys)])
 
 
 def _hosted(settings: Settings, written: dict[str, Any]) -> Mode:

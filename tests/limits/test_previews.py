@@ -6,6 +6,7 @@ import time
 from contextlib import ExitStack, closing
 from types import SimpleNamespace
 
+import httpx
 import pytest
 
 from engine.core.cancel import CancelToken
@@ -29,6 +30,9 @@ class Showing:
 
     def use(self):
         self.used_at = time.monotonic()
+
+    def reset(self):
+        pass
 
     def stop(self):
         self.awake = False
@@ -69,6 +73,39 @@ def test_a_visitor_puts_to_sleep_only_own_previews_and_unused_ones(runs):
     runs._access.installation.host.find(adas[2]).stage.used_at -= 61
     assert eve.previews.start(eves).state == "ready"
     assert awake(ada, *adas) + awake(bob, *bobs) == [False, True, False, False, True]
+
+
+def test_an_address_dies_unless_its_owner_keeps_looking(runs):
+    ada = runs.acting_for("ada")
+    project_id = started(ada, "one")
+    installation = runs._access.installation
+    host = installation.host
+
+    def status(token):
+        url = f"http://127.0.0.1:{host.gateway.server_address[1]}/.repowright/state"
+        return httpx.get(url, headers={"Host": f"{token}.localhost"}, trust_env=False).status_code
+
+    place = host.find(project_id)
+    place.attended_at -= previews.ADDRESS_SECONDS - 30
+    ada.previews.state(project_id)
+    place.attended_at -= previews.ADDRESS_SECONDS - 30
+    ada.view(ada.history(1)[0].run.id)
+    place.attended_at -= previews.ADDRESS_SECONDS - 30
+    # Whoever was given the address uses it, which renews nothing.
+    place.visit(navigating=True)
+    assert status(place.token) == 200
+    place.attended_at -= 31
+    assert status(place.token) == 404
+    ada.previews.start(project_id)
+    second = host.find(project_id)
+    assert (status(place.token), status(second.token), place.stage.awake) == (404, 200, False)
+
+    before = second.token
+    ada.previews.reset_data(project_id)
+    assert (status(before), status(second.token)) == (404, 200)
+    second.attended_at -= previews.ADDRESS_SECONDS + 1
+    installation.end_lapsed_previews()
+    assert (host.projects(), second.stage.awake) == ([], False)
 
 
 def test_what_is_entered_in_a_preview_counts_as_storage(runs):

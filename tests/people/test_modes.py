@@ -1,9 +1,14 @@
 """What stands in front of Streamlit in each mode, and the settings with which it does not start."""
 
+import re
+
 import httpx
 import pytest
+from playwright.sync_api import expect
+from pydantic import SecretStr
 from starlette.responses import PlainTextResponse
 from starlette.testclient import TestClient
+from starlette.websockets import WebSocketDisconnect
 
 from engine.core.settings import Settings
 from pages.serving import modes
@@ -12,6 +17,7 @@ from pages.serving.local import LocalOnly
 from pages.serving.sign_in import auth_section
 from tests.doors.dashboard.driving import NO_SANDBOX, dashboard
 from tests.driving import free_port, repowright, started, until
+from tests.people.visiting import own_page
 from tests.people.wire import tab
 
 PUBLIC = "https://apps.example.com"
@@ -83,6 +89,26 @@ def test_local_mode_answers_only_its_machine(client, headers, status):
     assert http.get("/", headers=headers).status_code == status
 
 
+def test_local_mode_lets_another_machine_in_only_with_its_key():
+    app = LocalOnly(echo, [SecretStr("the key; 1")])
+    http = TestClient(app, "http://box.example", client=("192.0.2.1", 1), follow_redirects=False)
+    for path in ("/", "/?key=", "/?key=wrong", "/media/a.zip", "/_stcore/upload_file/a/b"):
+        assert http.get(path, headers={"Cookie": "repowright-key="}).status_code == 403
+    assert http.get("/shared/token").status_code == 200
+
+    reply = http.get("http://box.example//other.example/project?run=1&key=the+key%3B+1")
+
+    assert reply.headers["location"] == "/other.example/project?run=1"
+    assert "HttpOnly" in reply.headers["set-cookie"]
+    assert http.get("/").status_code == 200
+    # Such as a preview on another port.
+    with (
+        pytest.raises(WebSocketDisconnect),
+        http.websocket_connect("ws://box.example/", headers={"Origin": "http://box.example:8502"}),
+    ):
+        pass
+
+
 def test_a_preview_on_a_sibling_domain_cannot_plant_a_cookie():
     settings = Settings(**OIDC, preview_domain="previews.example.com")
     planted = "_streamlit_user=planted; repowright=planted; __Host-_streamlit_user=own"
@@ -116,7 +142,7 @@ def test_local_mode_has_no_entrance_and_refuses_a_proxy():
 
 
 @pytest.mark.full
-def test_a_host_that_is_given_opens_local_mode_with_a_warning(tmp_path):
+def test_a_host_that_is_given_opens_local_mode_to_whoever_has_its_key(tmp_path, browser):
     port, log = free_port(), tmp_path / "ui.log"
     # The command takes only 127.0.0.1 for this machine, and nobody else can reach this one either.
     url, options = f"http://127.0.0.2:{port}", ("--host", "127.0.0.2", "--port", port)
@@ -128,10 +154,15 @@ def test_a_host_that_is_given_opens_local_mode_with_a_warning(tmp_path):
             return None
 
     with log.open("w") as file, started("ui", *options, output=file, **NO_SANDBOX, **_HEADLESS):
-        assert until(status) == 200
-        with tab(url) as own:
-            assert "What do you want to build?" in own.open("")
-    assert "Anyone who can reach 127.0.0.2" in log.read_text()
+        assert until(status) == 403
+        key = re.search(r"/\?key=(\S+)", log.read_text())[1]
+        with own_page(browser) as page:
+            page.set_extra_http_headers({"X-Forwarded-For": "192.0.2.1"})
+            page.goto(url)
+            expect(page.get_by_text("This dashboard needs its key")).to_be_visible()
+            page.goto(f"{url}/?key={key}")
+            expect(page.get_by_text("What do you want to build?")).to_be_visible(timeout=60_000)
+            assert key not in page.url
 
 
 _HEADLESS = {"STREAMLIT_SERVER_HEADLESS": "true"}

@@ -149,7 +149,7 @@ def test_the_database_is_not_described(runs, monkeypatch, caplog):
 def test_a_run_and_a_preview_do_not_describe_it_either(visitor, monkeypatch):
     database, cause = visitor._database, 'The store cannot be used: "db.internal" is away.'
     run = begin(database, projects.create(database, visitor.owner, "notes", "site"))
-    steps._settle(database, run, StoreError(cause))
+    steps._settle(database, visitor.settings, run, StoreError(cause))
     assert "cannot reach its store" in visitor.run(run.id).error
     assert "db.internal" not in repr(visitor.events(run.id))
 

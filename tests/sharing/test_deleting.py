@@ -3,19 +3,23 @@
 import logging
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, contextmanager
 from datetime import timedelta
 
 import httpx
 import pytest
 from sqlalchemy import delete, text, update
 
-from engine.core.errors import NotFoundError
+from engine.core.errors import ConflictError, NotFoundError
 from engine.core.settings import load_settings
 from engine.runs import Request, Runs, housekeeping
 from engine.runs.erasure import erase
+from engine.sandbox import bubblewrap, packages
+from engine.sandbox.folders import PREFIX
 from engine.store import blobs, collecting, erasing, holdings, limits, people, preview_data, tables
 from tests.driving import until
+from tests.people.owning import installation, new_guest
+from tests.sandbox.conftest import hosted_bubblewrap
 from tests.sharing.stock import AT_ONCE, built, everything, fill_every_table, png, stored
 from tests.sites import BRIEF, dice_model
 from tests.standins import StandIn
@@ -225,6 +229,78 @@ def test_what_a_late_request_left_behind_expires_too(server, ann):
     age(ann, 8)
     sweep(server)
     assert ann.unsent_description() == ""
+
+
+def visit(server):
+    """As a door makes it."""
+    person = server.reception.anonymous("a" * 43, "")
+    return server.acting_for(person.id, person.created_at)
+
+
+@pytest.mark.parametrize("comes_back", [False, True])
+def test_an_upload_that_is_overtaken_by_the_deletion_leaves_nothing(server, comes_back):
+    uploading = visit(server)
+    blobs.put(uploading._database, b"Its first part")
+    visit(server).erasure.delete_everything()
+    if comes_back:
+        visit(server)
+    before = everything(server)
+
+    for write in (
+        lambda: blobs.put(uploading._database, b"Its second part"),
+        lambda: built(uploading, FILES),
+        lambda: uploading.keep_unsent_description("Typed in another tab"),
+        lambda: uploading.tokens.create("Late"),
+    ):
+        with pytest.raises(ConflictError, match="deleted meanwhile"):
+            write()
+
+    assert everything(server) == before
+    assert not before["blobs"]
+    assert built(visit(server), FILES).finished
+
+
+def test_a_deletion_waits_for_a_write_that_has_begun_and_takes_it_along(server):
+    writing, deleting = visit(server), visit(server)
+    with ThreadPoolExecutor() as pool:
+        with writing._database.write() as connection:
+            deletion = pool.submit(erasing.remove_owner, server._database, deleting.owner)
+            with pytest.raises(TimeoutError):
+                deletion.result(0.2)
+            blobs.insert(connection, [b"Slow"])
+        deletion.result()
+    assert not everything(server)["blobs"]
+
+
+@pytest.mark.full
+def test_deleting_everything_takes_the_owners_package_cache_and_work_folders(tmp_path, monkeypatch):
+    cache = hosted_bubblewrap(tmp_path).cache
+    opened, work_folder = [], bubblewrap.work_folder
+
+    @contextmanager
+    def noted(*arguments, **options):
+        with work_folder(*arguments, **options) as folder:
+            opened.append(folder)
+            yield folder
+
+    monkeypatch.setattr(bubblewrap, "work_folder", noted)
+    variables = {"REPOWRIGHT_SANDBOX": "bubblewrap", "REPOWRIGHT_CACHE": str(cache)}
+    with installation(tmp_path, **variables) as runs:
+        ann, bob = guests = new_guest(runs).runs, new_guest(runs).runs
+        for guest in guests:
+            project_id = built(guest, FILES).project_id
+            guest.previews.start(project_id)
+            until(lambda: guest.previews.state(project_id).url, 120)  # noqa: B023
+        caches = [cache / "owners" / packages.name_of(guest.owner) for guest in guests]
+        killed = cache / "sandboxes" / f"{PREFIX}of-a-killed-process"
+        killed.mkdir()
+        assert [folder.exists() for folder in (*caches, *opened)] == [True] * 4
+
+        ann.erasure.delete_everything()
+
+        assert [folder.exists() for folder in (*caches, *opened)] == [False, True] * 2
+        assert (list((cache / "owners").iterdir()), killed.exists()) == (caches[1:], False)
+        assert bob.previews.state(project_id).url
 
 
 @pytest.mark.full

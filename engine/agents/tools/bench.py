@@ -89,7 +89,8 @@ class Bench:
             except MissingToolError as missing:
                 self._running = missing
         if isinstance(self._running, MissingToolError):
-            raise Mistake(f"Nothing can be run here, so read and edit only. {self._running}")
+            why = self._settings.worded(self._running)
+            raise Mistake(f"Nothing can be run here, so read and edit only. {why}")
         return self._running
 
     def _equip(self, sandbox: Sandbox) -> _Running:

@@ -15,7 +15,7 @@ from pathlib import Path
 from docker import APIClient
 
 from ...core.cancel import CancelToken
-from ...core.errors import MissingToolError, SandboxError
+from ...core.errors import ContentsError, MissingToolError, SandboxError
 from ..command import Command
 from .engine import FAULTS
 from .frames import Kind, frame, take_frames
@@ -70,7 +70,7 @@ class Container:
         self._begin(next(self._numbers), kind, payload, lambda *said: inbox.put(said))
         outcome, answer = self._await(inbox, _CALL_SECONDS)
         if outcome == Kind.FAILED:
-            raise SandboxError(answer.decode())
+            raise ContentsError(answer.decode())
         return answer
 
     def start(self, line: str, env: Mapping[str, str]) -> Command:
