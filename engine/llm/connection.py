@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import takewhile
 
 from ..core.cancel import CancelToken
-from ..core.errors import ModelError, Paused
+from ..core.errors import InputError, ModelError, Paused
 from ..core.events import Notify
 from ..core.settings import Settings
 from . import faults
@@ -59,13 +59,20 @@ class Connection:
                 self._model = self._model or self._only_model(self.hosted)
             yield self.hosted
             return
-        server = self._builtin()
-        with holding(server.busy, self._cancel):
-            self._cancel.check()
-            address = server.address(self._notify, self._cancel)
-            if fixed := list(takewhile(lambda message: message.fixed, messages)):
-                self._notify("activity", purpose, tokens=0)
-                server.prime(fixed, self._notify, self._cancel)
+        with ExitStack() as turn:
+            try:
+                server = self._builtin()
+                turn.enter_context(holding(server.busy, self._cancel))
+                self._cancel.check()
+                address = server.address(self._notify, self._cancel)
+                if fixed := list(takewhile(lambda message: message.fixed, messages)):
+                    self._notify("activity", purpose, tokens=0)
+                    server.prime(fixed, self._notify, self._cancel)
+            except (ModelError, InputError) as error:
+                if not self._settings.is_visitor:
+                    raise
+                # Its words name the machine's folders.
+                raise ModelError(faults.withheld(error)) from None
             yield address
 
     def _builtin(self) -> Server:

@@ -46,6 +46,12 @@ _log = logging.getLogger("repowright")
 _NOT_YOURS = "Tell this server's operator, or go on with your own API key."
 
 
+def withheld(cause: object) -> str:
+    """What a visitor is told when the shared model fails."""
+    _log.warning("The shared model failed: %s", cause)
+    return f"The shared model cannot be used just now. {_NOT_YOURS}"
+
+
 def server_name(address: Address) -> str:
     if address.provider == "builtin":
         return "The built-in model"
@@ -136,10 +142,10 @@ def explain(
     if address.user == "guest":
         # The cause is for the operator, who alone can mend it.
         own = address.model_copy(update={"user": "operator"})
-        _log.warning("The shared model failed: %s", explain(fault, own, model, timeout, list))
+        said = withheld(explain(fault, own, model, timeout, list))
         if fault.status == 413 or _TOO_LONG.search(fault.detail):
             return too_long(model or "the shared model")
-        return f"The shared model cannot be used just now. {_NOT_YOURS}"
+        return said
     server, can_set = server_name(address), address.user == "operator"
     check_url = "Check the base URL" + (
         ", which usually ends in /v1." if address.provider in ("compatible", "openai") else "."

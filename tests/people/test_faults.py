@@ -1,12 +1,14 @@
 """A fault's own words go to the log, and to the operator. A visitor reads none of them."""
 
 import socket
+from contextlib import ExitStack
 
 import pytest
 
 from engine.core.cancel import CancelToken
-from engine.core.errors import ContentsError, MissingToolError, SandboxError, StoreError
+from engine.core.errors import ContentsError, MissingToolError, ModelError, SandboxError, StoreError
 from engine.core.people import LOCAL_OWNER
+from engine.llm import connection
 from engine.preview import playground, stage
 from engine.runs import previews, steps
 from engine.store import runs as stored_runs
@@ -86,3 +88,12 @@ def test_a_port_that_is_taken_is_not_named(tmp_path, monkeypatch, caplog):
             preview = own.previews.start(furnish(own).run.project_id)
     assert preview.state == "unavailable"
     assert port in caplog.text and port not in preview.step
+
+
+def test_a_shared_built_in_model_that_cannot_start_does_not_tell_it(runs, monkeypatch, caplog):
+    monkeypatch.setattr(connection, "find_weights", raising(ModelError(f"No room in {PRIVATE}.")))
+    settings, cancel = new_guest(runs).runs.settings, CancelToken()
+    built_in = connection.Connection(None, None, settings, print, cancel, ExitStack())
+    with pytest.raises(ModelError, match="cannot be used") as told, built_in.ready([], "Asking"):
+        pass
+    assert PRIVATE in caplog.text and PRIVATE not in str(told.value)
