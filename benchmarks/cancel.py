@@ -1,7 +1,6 @@
 """Seconds from a cancel, made by another process, until none of the run's children is at work."""
 
 import argparse
-import json
 import subprocess
 import time
 from collections.abc import Callable
@@ -10,9 +9,11 @@ from contextlib import suppress
 import psutil
 
 from benchmarks.product import COMMAND, scratch_home
+from benchmarks.results import Panel, add_results_option, bars_of, publish
 from engine.core.progress import Progress
 from engine.runs import Runs, open_runs
 
+_TARGET_SECONDS = 2
 _MOMENTS: dict[str, Callable[[Progress], bool]] = {
     "model": lambda p: p.streamed_tokens > 0,
     "installing": lambda p: p.phase == "verify" and p.activity != "",
@@ -52,15 +53,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("description", help="for cancelling the built-in model")
     parser.add_argument("blueprint", help="for cancelling the checks")
+    parser.add_argument("--during", action="append", choices=list(_MOMENTS), help="by default all")
+    add_results_option(parser, "cancel")
     arguments = parser.parse_args()
     designing = ["--provider", "builtin", arguments.description]
     checking = ["--blueprint", arguments.blueprint]
     seconds = {}
     with scratch_home() as home, open_runs() as runs:
-        for moment in _MOMENTS:
+        for moment in arguments.during or _MOMENTS:
             source = designing if moment == "model" else checking
             seconds[moment] = _cancel_at(runs, moment, [*source, "--output", str(home / "out")])
-    print(json.dumps(seconds))
+    results = {"seconds": seconds, "target_seconds": _TARGET_SECONDS}
+    bars = bars_of(seconds | {"target": _TARGET_SECONDS})
+    publish(arguments.results, results, "Cancel", [Panel("Seconds until all has ended", bars)])
 
 
 if __name__ == "__main__":

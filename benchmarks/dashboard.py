@@ -1,13 +1,15 @@
 """The dashboard's peak memory while it runs builds that a visitor watches and downloads."""
 
 import argparse
-import json
 import re
 from pathlib import Path
 
 from playwright.sync_api import Page
 
 from benchmarks.product import dashboard_page, scratch_home
+from benchmarks.results import Panel, add_results_option, bars_of, publish
+
+_TARGET_MB = 500
 
 
 def _megabytes(pid: int, figure: str) -> int:
@@ -35,6 +37,7 @@ def main() -> None:
     parser.add_argument("description", help="built with the default model")
     parser.add_argument("--blueprint", type=Path, help="built after that, with no model")
     parser.add_argument("--rounds", type=int, default=5, help="how often the blueprint is built")
+    add_results_option(parser, "dashboard")
     arguments = parser.parse_args()
     with scratch_home(), dashboard_page() as (page, url, pid):
         after_each = []
@@ -42,7 +45,11 @@ def main() -> None:
         for blueprint in [None, *blueprints]:
             _build(page, url, arguments.description, blueprint)
             after_each.append(_megabytes(pid, "VmRSS"))
-        print(json.dumps({"peak_mb": _megabytes(pid, "VmHWM"), "after_each_mb": after_each}))
+        peak = _megabytes(pid, "VmHWM")
+    results = {"peak_mb": peak, "after_each_mb": after_each, "target_mb": _TARGET_MB}
+    builds = {f"after build {number}": used for number, used in enumerate(after_each, 1)}
+    bars = bars_of(builds | {"peak": peak, "target": _TARGET_MB})
+    publish(arguments.results, results, "The dashboard's memory", [Panel("MB", bars)])
 
 
 if __name__ == "__main__":

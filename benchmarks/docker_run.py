@@ -6,23 +6,23 @@ process that its containers descend from, and processor time is then compared to
 
 import argparse
 import ctypes
-import json
 import os
-import statistics
-import sys
 import time
 from contextlib import suppress
 from pathlib import Path
+from statistics import median
 
 import psutil
 
-from benchmarks.bare_tools import build
-from benchmarks.product import scratch_home
-from engine.core.errors import RepowrightError
+from benchmarks.product import build_blueprint, scratch_home
+from benchmarks.results import Panel, add_results_option, bars_of, publish
 
 TARGET = 1.5
 _KINDS = ("bubblewrap", "docker")
 _PR_SET_CHILD_SUBREAPER = 36
+
+_Pair = dict[str, dict[str, float]]
+"""For each sandbox, its figure in each unit."""
 
 
 def adopt_orphans() -> None:
@@ -45,46 +45,40 @@ def processor_seconds(engine: int | None) -> float:
 def one_run(kind: str, blueprint: Path, home: Path, engine: int | None) -> dict[str, float]:
     os.environ["REPOWRIGHT_SANDBOX"] = kind
     began, used = time.monotonic(), processor_seconds(engine)
-    build(blueprint, home)
+    build_blueprint(blueprint, home)
     taken = {"seconds": time.monotonic() - began}
     if engine:
         taken["processor_seconds"] = processor_seconds(engine) - used
     return {name: round(value, 2) for name, value in taken.items()}
 
 
-def measure(blueprint: Path, rounds: int, engine: int | None) -> dict[str, object]:
+def measure(blueprint: Path, rounds: int, engine: int | None) -> list[_Pair]:
     os.environ["REPOWRIGHT_BUILD_IMAGES"] = "false"  # The app's own images are no part of this.
     adopt_orphans()
     with scratch_home() as home:
         # In turns, so that a busy spell slows both alike. The first pair only warms up.
-        pairs = [
+        return [
             {kind: one_run(kind, blueprint, home, engine) for kind in _KINDS}
             for _ in range(rounds + 1)
         ][1:]
-    ratios = {
-        unit: statistics.median(pair["docker"][unit] / pair["bubblewrap"][unit] for pair in pairs)
-        for unit in pairs[0]["docker"]
-    }
-    return {
-        "blueprint": str(blueprint),
-        "cores": os.cpu_count(),
-        "load": round(os.getloadavg()[0], 1),
-        "rounds": pairs,
-        "ratio": {unit: round(ratio, 2) for unit, ratio in ratios.items()},
-        "target": TARGET,
-    }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("blueprint", type=Path)
     parser.add_argument("--rounds", type=int, default=3, choices=range(1, 21), metavar="1-20")
+    add_results_option(parser, "docker_run")
     arguments = parser.parse_args()
     engine = int(os.environ.get("ENGINE_PID", 0)) or None
-    try:
-        print(json.dumps(measure(arguments.blueprint, arguments.rounds, engine), indent=2))
-    except (RepowrightError, OSError) as error:
-        sys.exit(str(error))
+    pairs = measure(arguments.blueprint, arguments.rounds, engine)
+    ratios, panels = {}, []
+    for unit in pairs[0]["docker"]:
+        ratio = median(pair["docker"][unit] / pair["bubblewrap"][unit] for pair in pairs)
+        ratios[unit] = round(ratio, 2)
+        bars = bars_of({kind: median(pair[kind][unit] for pair in pairs) for kind in _KINDS})
+        panels.append(Panel(f"Median {unit.replace('_', ' ')}: a ratio of {ratio:.2f}", bars))
+    results = {"blueprint": str(arguments.blueprint), "rounds": pairs, "ratio": ratios}
+    publish(arguments.results, results | {"target": TARGET}, "Docker against bubblewrap", panels)
 
 
 if __name__ == "__main__":

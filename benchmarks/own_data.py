@@ -9,12 +9,15 @@ import csv
 import json
 import os
 import subprocess
+import sys
 import time
 from datetime import date, timedelta
 from pathlib import Path
 from random import Random
+from typing import Any
 
-from benchmarks.product import COMMAND, scratch_home
+from benchmarks.product import COMMAND, positive, scratch_home
+from benchmarks.results import Panel, add_results_option, bars_of, publish
 from engine.core.cancel import CancelToken
 from engine.core.settings import load_settings
 from engine.deliver.archive import unpack
@@ -84,7 +87,7 @@ def _figures(seconds: float, cpu: float, peak_kb: int) -> dict[str, float]:
     return {"s": round(seconds, 1), "cpu_s": round(cpu, 1), "peak_mb": round(peak_kb / 1024)}
 
 
-def _measure(home: Path, count: int, sandbox: Sandbox, database: str) -> dict[str, object]:
+def _measure(home: Path, count: int, sandbox: Sandbox, database: str) -> dict[str, Any]:
     _write(table := home / "orders.csv", count)
     (blueprint := home / "blueprint.json").write_text(
         json.dumps(_BLUEPRINT | {"database": database})
@@ -133,13 +136,23 @@ def _run(sandbox: Sandbox, command: str, *, network: bool = False) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     # The smallest shows what any build costs, and warms the caches for the others.
-    parser.add_argument("--rows", type=int, nargs="+", default=[20, 20_000, 200_000])
+    parser.add_argument("--rows", type=positive, nargs="+", default=[20, 20_000, 200_000])
     parser.add_argument("--database", choices=["sqlite", "postgres"], default="sqlite")
+    add_results_option(parser, "own_data")
     chosen = parser.parse_args()
+    sizes = {}
     with scratch_home() as home, open_sandbox(load_settings(), CancelToken()) as sandbox:
         for count in chosen.rows:
-            figures = _measure(home, count, sandbox, chosen.database)
-            print(json.dumps({"rows": count, **figures}), flush=True)
+            sizes[count] = _measure(home, count, sandbox, chosen.database)
+            print(count, json.dumps(sizes[count]), file=sys.stderr, flush=True)
+    named = {f"{count:,} rows": figures for count, figures in sizes.items()}
+    seconds = {name: it["s"] for name, it in named.items()}
+    peaks = {name: max(it["build"]["peak_mb"], it["fill"]["peak_mb"]) for name, it in named.items()}
+    panels = [
+        Panel("Seconds to build and fill", bars_of(seconds)),
+        Panel("Peak MB", bars_of(peaks)),
+    ]
+    publish(chosen.results, {"database": chosen.database, "rows": sizes}, "Your own data", panels)
 
 
 if __name__ == "__main__":

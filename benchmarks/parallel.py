@@ -10,6 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from benchmarks.briefs import build
 from benchmarks.product import scratch_home
+from benchmarks.results import Panel, add_results_option, bars_of, publish
 
 _PATHS = [f"parts/part{number}.py" for number in range(12)]
 _PLAN = {
@@ -52,7 +53,9 @@ def _writing_seconds(port: int) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--latency", type=float, default=3.0, help="seconds a call")
-    _Model.latency = parser.parse_args().latency
+    add_results_option(parser, "parallel")
+    arguments = parser.parse_args()
+    _Model.latency = arguments.latency
     os.environ["REPOWRIGHT_SANDBOX"] = "none"
     with ThreadingHTTPServer(("127.0.0.1", 0), _Model) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
@@ -60,9 +63,10 @@ def main() -> None:
         os.environ["REPOWRIGHT_PARALLEL_CALLS"] = "1"
         serial = _writing_seconds(server.server_port)
         server.shutdown()
-    print(
-        json.dumps({"parallel": parallel, "serial": serial, "ratio": round(parallel / serial, 2)})
-    )
+    seconds, ratio = {"parallel": parallel, "serial": serial}, round(parallel / serial, 2)
+    results = {"latency": arguments.latency, "seconds": seconds, "ratio": ratio}
+    panel = Panel(f"Seconds to write twelve files: a ratio of {ratio}", bars_of(seconds))
+    publish(arguments.results, results, "Parallel files", [panel])
 
 
 if __name__ == "__main__":

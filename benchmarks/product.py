@@ -1,5 +1,6 @@
 """What the benchmarks share: the installed command, and a home that is not the user's."""
 
+import argparse
 import os
 import shutil
 import socket
@@ -24,9 +25,27 @@ def scratch_home() -> Iterator[Path]:
     """The caches stay the user's, so they are warm."""
     with tempfile.TemporaryDirectory(prefix="repowright-benchmark-") as folder:
         os.environ["REPOWRIGHT_HOME"] = folder
+        # Empty, so that it also hides the one in .env: that store is the user's.
+        os.environ["REPOWRIGHT_DATABASE_URL"] = ""
         # The environment has benchmarks of its own.
         os.environ.setdefault("REPOWRIGHT_ENVIRONMENT", "false")
         yield Path(folder)
+
+
+def positive(text: str) -> int:
+    """An option's type."""
+    if not text.isdecimal() or not int(text):
+        raise argparse.ArgumentTypeError(f"{text} is not a whole number above 0")
+    return int(text)
+
+
+def build_blueprint(blueprint: Path, home: Path) -> None:
+    """A whole build, which must pass its checks."""
+    output = tempfile.mkdtemp(dir=home)
+    command = [COMMAND, "build", "--blueprint", str(blueprint), "--json", "--output", output]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode:
+        raise SystemExit(f"The build ended with status {done.returncode}:\n{done.stderr[-2000:]}")
 
 
 @contextmanager

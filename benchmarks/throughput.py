@@ -5,12 +5,12 @@ alone, and says nothing of how many real builds a machine can check at once.
 """
 
 import argparse
-import json
 import tempfile
 import time
 from pathlib import Path
 
 from benchmarks.fleet import Fleet, fleet
+from benchmarks.results import Panel, add_results_option, bars_of, publish
 from tests.standins import StandIn
 from tests.standins.postgres import Postgres
 from tests.workers import greeting
@@ -53,22 +53,22 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=12, help="a multiple of 4 fills every slot")
     parser.add_argument("--latency", type=float, default=5.0, help="seconds a call")
+    add_results_option(parser, "throughput")
     given = parser.parse_args()
     with Postgres() as server, StandIn(greeting.reply, latency=given.latency) as model:
         one, four = (_measure(server.new_database(), model, size, given.runs) for size in (1, 4))
+    rates = {"one": round(given.runs * 60 / one, 1), "four": round(given.runs * 60 / four, 1)}
     result = {
         "measures": "scheduling alone",
         "runs": given.runs,
         "latency": given.latency,
         "slots_a_worker": _SLOTS,
-        "runs_a_minute": {
-            "one": round(given.runs * 60 / one, 1),
-            "four": round(given.runs * 60 / four, 1),
-        },
+        "runs_a_minute": rates,
         "ratio": round(one / four, 2),
         "target": _TARGET,
     }
-    print(json.dumps(result, indent=2))
+    panel = Panel("Runs a minute, by the number of workers", bars_of(rates))
+    publish(given.results, result, "Throughput, which measures scheduling alone", [panel])
 
 
 if __name__ == "__main__":

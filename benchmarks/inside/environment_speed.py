@@ -75,9 +75,12 @@ async def time_steps(deck):
                 await timed("an empty step", lambda a=action: empty.step(a))
                 assert reply.status == 200 and not seen.observation.error
             await timed("finish", lambda: real.step(Finish()))
-    for name, found in sorted(times.items()):
-        low, *_, high = quantiles(found, n=10)
-        print(f"{name}: median {median(found):.1f} ms, 10% {low:.1f}, 90% {high:.1f}")
+    return {name: spread(found) for name, found in sorted(times.items())}
+
+
+def spread(times):
+    low, *_, high = quantiles(times, n=10)
+    return {"median": round(median(times), 1), "10%": round(low, 1), "90%": round(high, 1)}
 
 
 async def time_on_processor(pid):
@@ -91,7 +94,7 @@ async def time_on_processor(pid):
         began = used()
         for seed in range(ROUNDS):
             await env.reset(seed=seed)
-        print(f"reset, any task: mean {(used() - began) / ROUNDS:.1f} ms of the processor")
+        return round((used() - began) / ROUNDS, 1)
 
 
 async def crowd():
@@ -127,12 +130,16 @@ def main():
     ]
     deck = load_deck()
     await_port(REAL), await_port(EMPTY)
-    print(f"{len(deck.world.rows['issues'])} issues, {len(deck.offered())} templates")
-    asyncio.run(time_steps(deck))
-    asyncio.run(time_on_processor(servers[0].pid))
-    leaks = asyncio.run(crowd())
+    results = {
+        "issues": len(deck.world.rows["issues"]),
+        "templates": len(deck.offered()),
+        "ms": asyncio.run(time_steps(deck)),
+        "reset_processor_ms": asyncio.run(time_on_processor(servers[0].pid)),
+        "sessions": SESSIONS,
+        "saw_anothers_rows": asyncio.run(crowd()),
+    }
     peak = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{servers[0].pid}/status").read_text())
-    print(f"{SESSIONS} sessions: peak {int(peak[1]) / 1024:.0f} MB, {leaks} saw another's rows")
+    print(json.dumps(results | {"peak_mb": round(int(peak[1]) / 1024)}))
 
 
 if sys.argv[1:] == ["empty"]:

@@ -82,3 +82,9 @@ def page(name):
 
 def all_examples():
     return [example for each in pages().values() for example in each.examples]
+
+
+def code_in_the_manual():
+    spans = [span for each in pages().values() for span in each.spans]
+    lines = [e.text.replace("\\\n", " ").splitlines() for e in all_examples() if e.language == "sh"]
+    return spans + [line for example in lines for line in example]

@@ -17,8 +17,7 @@ from engine.core.settings import Settings
 from engine.llm.providers import VENDORS
 from engine.stacks.plan import Plan
 from engine.stacks.webapp.blueprint import Blueprint
-from tests.driving import ROOT
-from tests.manual.pages import all_examples, page, pages, spans_in
+from tests.manual.pages import all_examples, code_in_the_manual, page, pages, spans_in
 from tests.manual.running import CLAIMED
 
 COMMANDS = get_command(app).commands
@@ -30,12 +29,6 @@ OTHERS = {"--full", "--privileged", "--postgres", "--env-file"}
 
 def every_page():
     return [each for each in pages().values() if each.name != "benchmarks.md"]
-
-
-def code_in_the_manual():
-    spans = [span for each in pages().values() for span in each.spans]
-    lines = [e.text.replace("\\\n", " ").splitlines() for e in all_examples() if e.language == "sh"]
-    return spans + [line for example in lines for line in example]
 
 
 def settings_rows():
@@ -150,7 +143,7 @@ def test_the_keys_and_values_of_a_blueprint():
 def test_every_example_is_run_or_says_what_it_needs():
     for path in Path(__file__).parent.glob("test_*.py"):
         import_module(f"tests.manual.{path.stem}")
-    # A benchmark's command takes minutes on an idle machine, and has the next test instead.
+    # A benchmark's command takes minutes on an idle machine, and is only parsed.
     examples = [each for each in all_examples() if not each.place.startswith("benchmarks.md")]
     command = re.compile(r"^(repowright|curl|docker|pip|import |scripts/|\{)", re.MULTILINE)
     assert [
@@ -158,18 +151,3 @@ def test_every_example_is_run_or_says_what_it_needs():
     ] == []
     to_run = {each.place for each in examples if each.language and not each.needs_a_service}
     assert to_run == CLAIMED
-
-
-def test_the_benchmarks_commands_exist():
-    calls = re.findall(r"-m (benchmarks[\w.]+)(.*)", "\n".join(code_in_the_manual()))
-    assert len(calls) > 10
-    for module, arguments in calls:
-        path = ROOT / module.replace(".", "/")
-        files = list(path.glob("*.py")) if path.is_dir() else [path.with_suffix(".py")]
-        source = "".join(file.read_text(encoding="utf-8") for file in files)
-        # `briefs` hands the options that it does not know to `build`.
-        passed_on = flags_of(COMMANDS["build"]) if "parse_known_args" in source else []
-        known = flags_in(source) | {flag for flags in passed_on for flag in flags}
-        assert flags_in(arguments) <= known, module
-        named = re.findall(r"\b(?:tests|benchmarks)/\S+", arguments)
-        assert [name for name in named if not (ROOT / name).exists()] == []
