@@ -17,7 +17,8 @@ import psutil
 from benchmarks.product import free_port, scratch_home
 from benchmarks.scale.entities import TRACKER
 from engine.stacks.webapp.blueprint import Blueprint
-from engine.stacks.webapp.checks import DATABASE_PATH, REQUIREMENTS_PATHS
+from engine.stacks.webapp.checks import REQUIREMENTS_PATHS
+from engine.stacks.webapp.databases import SQLITE
 from engine.stacks.webapp.frame import render
 
 _PROJECTS = 200
@@ -107,7 +108,7 @@ def _multiply(database: sqlite3.Connection, table: str, count: int, **changed: s
 def listings(rows: int, repeats: int, port: int | None) -> dict[str, Listing]:
     with scratch_home() as root, _served(root, port or free_port()) as (api, server):
         member, *_, admin = api.get("/auth/demo").raise_for_status().json()
-        _fill(root / DATABASE_PATH, rows, member["id"])
+        _fill(root / SQLITE.path, rows, member["id"])
 
         def page(**query: str) -> tuple[float, int, int]:
             """Its seconds, its statements, and how many rows match."""

@@ -6,6 +6,7 @@ another parse in half-way, the first raises `SystemError`. So none may start dur
 
 import ast
 import gc
+import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -33,3 +34,8 @@ def _undisturbed() -> Iterator[None]:
         finally:
             if collecting:
                 gc.enable()
+
+
+def lines_of(source: str) -> list[str]:
+    """With their ends, and as Python counts them: `splitlines` also breaks at a form feed."""
+    return re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", source.removeprefix("\ufeff"))

@@ -30,3 +30,11 @@ def decode(data: bytes, name: str) -> str:
 def storable(text: str) -> str:
     """PostgreSQL refuses NUL, and no database takes a lone surrogate."""
     return text.replace("\0", "").encode(errors="replace").decode()
+
+
+def text_or_none(data: bytes) -> str | None:
+    """Exactly as it is, or None for anything but UTF-8 text."""
+    try:
+        return None if b"\0" in data else data.decode()
+    except UnicodeDecodeError:
+        return None

@@ -14,6 +14,7 @@ from ..core.errors import InputError
 from ..core.tree import File, Tree
 from ..stacks.kinds import plan_of
 from ..stacks.plan import Entry
+from ..stacks.python.checks import HEADLESS
 from ..stacks.python.conventions import environment_of, launch_of, needs_to_install
 from ..stacks.python.frame import COMMANDS
 from ..stacks.python.project import Project
@@ -28,7 +29,6 @@ from .state import Example
 
 _SERVER_COMMAND = re.compile(r"-m (uvicorn|flask|streamlit) |manage\.py runserver")
 _SERVER_CODE = re.compile(rb"\b(FastAPI|Starlette|Flask|\w*HTTPServer)\(")
-_HEADLESS = {"SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy", "MPLBACKEND": "agg"}
 _LOOK_EVERY = 1.0
 _MARK = "STARTED_BY_PREVIEW"
 _LAID = f"{OURS}/laid.json"
@@ -64,7 +64,7 @@ def start(launch: Launch) -> Showing:
         bench.sandbox.put({f"{OURS}/saved": File(saved)})
     bench.inside("unpack", f"{OURS}/saved")
 
-    env = {**_HEADLESS, "PORT": str(launch.port), _MARK: "1"}
+    env = {**HEADLESS, "PORT": str(launch.port), _MARK: "1"}
     if needs_postgres(project):
         env |= start_postgres(bench.trial(launch.tree), project)
     entry = project.plan.entry if project.plan else None

@@ -11,7 +11,7 @@ from typing import IO
 
 from sqlalchemy.exc import DatabaseError
 
-from ..core.errors import InputError, Paused, StoreError
+from ..core.errors import InputError, StoreError
 from ..core.settings import Settings
 from ..store import backup, keys, runs
 from ..store.backup_format import Reader
@@ -76,14 +76,8 @@ def _restore(settings: Settings, reader: Reader) -> Summary:
             contents.rows["projects"],
             contents.rows["runs"],
             unfinished=len(runs.active_ids(database)),
-            unreadable_keys=sum(not _opens(settings, key) for key in backup.sealed(database)),
+            unreadable_keys=sum(not keys.opens(settings, key) for key in backup.sealed(database)),
         )
-
-
-def _opens(settings: Settings, sealed: str) -> bool:
-    with suppress(Paused):
-        return keys.unseal(settings, sealed) is not None
-    return False
 
 
 @contextmanager

@@ -3,9 +3,8 @@
 import logging
 import time
 from collections.abc import Callable
-from contextlib import suppress
 
-from ..core.errors import InputError, Paused, StoreError
+from ..core.errors import InputError, StoreError
 from ..core.logs import configure_logs
 from ..core.settings import Settings, load_settings
 from ..store import keys, line, people, workers
@@ -71,16 +70,10 @@ def _refuse_if_unfit(settings: Settings) -> None:
         if workers.another_secret(database, keys.mark(settings), settings.worker_timeout):
             raise InputError(OTHER_SECRET)
         sealed = line.sealed_keys(database)
-        if sealed and not any(_opens(settings, each) for each in sealed):
+        if sealed and not any(keys.opens(settings, each) for each in sealed):
             raise InputError(
                 "REPOWRIGHT_SECRET_KEY is not the one that the waiting runs' API keys were stored "
                 "with. Give that one, or cancel those runs."
             )
     finally:
         database.engine.dispose()
-
-
-def _opens(settings: Settings, sealed: str) -> bool:
-    with suppress(Paused):
-        return keys.unseal(settings, sealed) is not None
-    return False

@@ -7,7 +7,7 @@ import re
 import warnings
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
-from ..core.python import parse_module
+from ..core.python import lines_of, parse_module
 from ..core.report import Finding, RequirementResult
 from .plan import ACCEPTANCE_PATH, Plan, requirement_of
 
@@ -92,7 +92,7 @@ def without_tests(text: str, needs: Collection[str]) -> str:
     module = parse_tests(text)
     if isinstance(module, Finding):
         return text
-    lines = _lines(text)
+    lines = lines_of(text)
     for test in reversed(list(_tests(module))):
         if requirement_of(test.name) in needs:
             start = min(node.lineno for node in (test, *test.decorator_list)) - 1
@@ -129,7 +129,7 @@ def with_expected_failures(text: str, reasons: Mapping[str, str]) -> str:
     ]
     if not marked:
         return text
-    lines = _lines(text)
+    lines = lines_of(text)
     end = "\r\n" if "\r\n" in text else "\n"
     for test in reversed(marked):
         words = " ".join(by_function[test.name].split())
@@ -139,11 +139,6 @@ def with_expected_failures(text: str, reasons: Mapping[str, str]) -> str:
     if not _imports_pytest(module, before=marked[0].lineno):
         lines.insert(_place_for_import(module), f"import pytest{end}")
     return "".join(lines)
-
-
-def _lines(text: str) -> list[str]:
-    """As Python counts them."""
-    return re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text.removeprefix("\ufeff"))
 
 
 def _imports_pytest(module: ast.Module, before: int) -> bool:

@@ -1,4 +1,4 @@
-"""An entry in a stack's list of checks."""
+"""An entry in a stack's list of checks, and the one that every stack has."""
 
 from ..core.frozen import Frozen
 
@@ -11,3 +11,7 @@ class Step(Frozen):
     """It is skipped unless these passed."""
     after: tuple[str, ...] = ()
     """It waits for these, however they end."""
+
+
+BLUEPRINT = Step(name="blueprint", title="Its design can be read", activity="Reading the design")
+"""Reported only when it fails."""

@@ -4,6 +4,7 @@ import base64
 import hashlib
 import hmac
 import secrets
+from contextlib import suppress
 
 from cryptography.fernet import Fernet, InvalidToken
 from filelock import FileLock
@@ -26,6 +27,12 @@ def unseal(settings: Settings, sealed: str | None) -> SecretStr | None:
             "The run's API key cannot be read, because REPOWRIGHT_SECRET_KEY differs from the one "
             "that it was stored with. Resume the run and give the key again."
         ) from None
+
+
+def opens(settings: Settings, sealed: str) -> bool:
+    with suppress(Paused):
+        return unseal(settings, sealed) is not None
+    return False
 
 
 def mark(settings: Settings) -> str:

@@ -1,6 +1,5 @@
 """What a new design means for code and tests that were written for the old one."""
 
-import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from ...stacks.webapp.blueprint import Blueprint
 from ...stacks.webapp.features import Feature, features_of
 from ...stacks.webapp.names import NamedApp, NamedEntity, name_app
 from ..wording import folded
+from .patching import compact
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def altered(before: Blueprint, new: NamedApp) -> dict[Feature, str]:
     was = _designs(before)
     now = _designs(new.blueprint)
     return {
-        feature: _json({k: v for k, v in was[feature.part].items() if now[feature.part][k] != v})
+        feature: compact({k: v for k, v in was[feature.part].items() if now[feature.part][k] != v})
         for feature in features_of(new)
         if feature.part in was and was[feature.part] != now[feature.part]
     }
@@ -80,9 +80,9 @@ def _of_entity(was: NamedEntity, old: NamedApp, new: NamedApp) -> Iterator[Impac
         )
     title = now.entity.name
     if (grants := new.blueprint.permissions(now.entity)) != old.blueprint.permissions(was.entity):
-        yield Impact(f"Access to {title} is now {_json(grants.model_dump())}.", own)
+        yield Impact(f"Access to {title} is now {compact(grants.model_dump())}.", own)
     if now.entity.unique_together != was.entity.unique_together:
-        groups = _json(now.entity.unique_together)
+        groups = compact(now.entity.unique_together)
         yield Impact(f"The unique groups of {title} are now {groups}.", own, ("add", "create"))
     for view in was.entity.views:
         if not now.entity.view(view.type):
@@ -106,7 +106,7 @@ def _of_entity(was: NamedEntity, old: NamedApp, new: NamedApp) -> Iterator[Impac
         )
         if one != other:
             lost = tuple(c for c in field.field.choices if c not in later.field.choices)
-            text = f"The field {where} was {_json(one)}, and is now {_json(other)}."
+            text = f"The field {where} was {compact(one)}, and is now {compact(other)}."
             yield Impact(text, scope, (*words, *lost))
     for field in now.fields:
         before = was.entity.field(field.field.id)
@@ -160,7 +160,3 @@ def _of_the_whole(old: Blueprint, new: Blueprint) -> Iterator[Impact]:
         elif names[role.id] != role.name:
             text = f"The role {role.id} keeps that id, and is now shown as “{names[role.id]}”."
             yield Impact(text, (), (role.name,))
-
-
-def _json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))

@@ -39,10 +39,10 @@ def keyed(data: Data, shape: Shape) -> Data:
 
 def written(shown: Data, shape: Shape) -> str:
     """One part a line."""
-    rows = [_json({key: value for key, value in shown.items() if key not in shape})[1:-1]]
+    rows = [compact({key: value for key, value in shown.items() if key not in shape})[1:-1]]
     for name in shape:
         if parts := shown.get(name):
-            listed = ",\n".join(_json({key: part})[1:-1] for key, part in parts.items())
+            listed = ",\n".join(compact({key: part})[1:-1] for key, part in parts.items())
             rows.append(f'"{name}":{{\n{listed}}}')
     return "{" + ",\n".join(rows) + "}"
 
@@ -131,5 +131,5 @@ def _by_key(parts: list[Data], form: Keyed) -> dict[str, Data]:
     return {str(part[form.key] if form.key else n): part for n, part in enumerate(parts, 1)}
 
 
-def _json(value: object) -> str:
+def compact(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))

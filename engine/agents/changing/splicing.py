@@ -4,10 +4,10 @@ The rest of the file, with its comments, stays byte for byte.
 """
 
 import ast
-import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
+from ...core.python import lines_of
 from ...stacks.acceptance import parse_tests
 from ...stacks.plan import requirement_of
 
@@ -41,7 +41,7 @@ def pieces_of(text: str) -> dict[str, Piece]:
     module = parse_tests(text)
     if not isinstance(module, ast.Module):
         raise ValueError(f"line {module.line}: {module.message}" if module.line else module.message)
-    rows, pieces = _rows(text), {}
+    rows, pieces = lines_of(text), {}
     for node in module.body:
         first = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
         lines = range(first - 1, node.end_lineno or first)
@@ -69,7 +69,7 @@ def spliced(original: str, written: Iterable[Piece], dropped: Collection[str]) -
     gone = {name for name in gone if not (_bound(old[name].node) & used) - offered}
     bound = {n for name, piece in old.items() if name not in gone for n in _bound(piece.node)}
 
-    rows = [f"{row}\n" if row[-1] not in "\r\n" else row for row in _rows(original)]
+    rows = [f"{row}\n" if row[-1] not in "\r\n" else row for row in lines_of(original)]
     end = "\r\n" if "\r\n" in original else "\n"
 
     def ended(text: str) -> str:
@@ -123,7 +123,3 @@ def _unbound(node: ast.stmt, bound: set[str]) -> str:
     if isinstance(node, ast.Import):
         return ast.unparse(ast.Import(names))
     return ast.unparse(ast.ImportFrom(node.module, names, node.level))
-
-
-def _rows(text: str) -> list[str]:
-    return re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text.removeprefix("\ufeff"))

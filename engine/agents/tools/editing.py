@@ -6,6 +6,7 @@ from ...core.cancel import CancelToken
 from ...core.report import Finding
 from ...core.tree import Tree
 from ..replies import EditError, replace_once
+from ..replies.syntax import plain
 from ..workspace import Workspace
 from .observation import Mistake, Observation, joined, trimmed
 from .reading import paths_under, project_path, read, text_of
@@ -14,7 +15,7 @@ Lint = Callable[[str, Tree], list[Finding]]
 
 
 def write(workspace: Workspace, lint: Lint, path: str, text: str) -> Observation:
-    return _save(workspace, lint, project_path(path), _plain(text), "Wrote")
+    return _save(workspace, lint, project_path(path), plain(text), "Wrote")
 
 
 def replace(
@@ -22,7 +23,7 @@ def replace(
 ) -> Observation:
     path = project_path(path)
     try:
-        text = replace_once(path, read(workspace.tree, path), _plain(search), _plain(replacement))
+        text = replace_once(path, read(workspace.tree, path), plain(search), plain(replacement))
     except EditError as error:
         raise Mistake(str(error)) from None
     return _save(workspace, lint, path, text, "Edited")
@@ -52,7 +53,3 @@ def _save(workspace: Workspace, lint: Lint, path: str, text: str, verb: str) -> 
     if findings := findings_in(workspace, lint, [path]):
         said += f" It has errors:\n{findings}"
     return Observation(text=trimmed(said))
-
-
-def _plain(text: str) -> str:
-    return text.removeprefix("\ufeff").replace("\r\n", "\n")

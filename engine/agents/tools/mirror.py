@@ -10,6 +10,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ...core.errors import SandboxError
+from ...core.text import text_or_none
 from ...core.tree import File, Tree, is_leftover
 from ...sandbox import Sandbox
 from ..workspace import Refused, Workspace
@@ -101,7 +102,7 @@ class Mirror:
         for path, file in self._there.items():
             if path in before and before[path].data == file.data:
                 continue
-            text = _text(file)
+            text = text_or_none(file.data)
             if path in tree and text is None:
                 changes.undone[path] = "Only UTF-8 text can be saved."
             elif path in tree:
@@ -169,10 +170,3 @@ class Mirror:
 def _is(copy: File | None, file: File) -> bool:
     """A file that was made executable in the sandbox may stay so."""
     return copy is not None and copy.data == file.data and copy.executable >= file.executable
-
-
-def _text(file: File) -> str | None:
-    try:
-        return None if b"\0" in file.data else file.data.decode()
-    except UnicodeDecodeError:
-        return None

@@ -13,6 +13,7 @@ from dulwich.objects import Blob
 from pydantic import BaseModel
 
 from ...core.errors import OverwriteError, PublishError
+from ...core.text import text_or_none
 from ...core.tree import File, Tree
 from ..git_history import commit_message
 from .client import GitHub, Sha, read
@@ -119,7 +120,7 @@ def _send_tree(
     entries, room = [], _MOST_INLINE
     for path, file in sorted(files.items(), key=lambda item: len(item[1].data)):
         entry = {"path": path, "mode": f"{_mode(file):o}", "type": "blob"}
-        if shas[path] not in there and len(file.data) <= room and (text := _text(file)):
+        if shas[path] not in there and len(file.data) <= room and (text := text_or_none(file.data)):
             room -= len(file.data)
             entries.append(entry | {"content": text})
             continue
@@ -197,10 +198,3 @@ def _no_workflow_scope() -> PublishError:
 
 def _mode(file: File) -> int:
     return stat.S_IFREG | (0o755 if file.executable else 0o644)
-
-
-def _text(file: File) -> str | None:
-    try:
-        return None if b"\0" in file.data else file.data.decode()
-    except UnicodeDecodeError:
-        return None

@@ -1,12 +1,13 @@
 """What is checked in a Python project, and in what order."""
 
+from ..steps import BLUEPRINT as BLUEPRINT
 from ..steps import Step
 
 PORT = 8123
 """Not a usual default, so that a server which ignores PORT is caught."""
+HEADLESS = {"SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy", "MPLBACKEND": "agg"}
+"""A sandbox has no screen and no speaker."""
 
-BLUEPRINT = Step(name="blueprint", title="Its design can be read", activity="Reading the design")
-"""Reported only when it fails."""
 
 SYNTAX = Step(name="syntax", title="Its code is valid Python", activity="Reading the code")
 IMPORTS = Step(name="imports", title="Its files fit together", activity="Following its imports")

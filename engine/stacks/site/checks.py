@@ -1,9 +1,7 @@
 """What is checked in a site, and in what order."""
 
+from ..steps import BLUEPRINT as BLUEPRINT
 from ..steps import Step
-
-BLUEPRINT = Step(name="blueprint", title="Its design can be read", activity="Reading the design")
-"""Reported only when it fails."""
 
 SOURCE = Step(
     name="source",

@@ -1,8 +1,8 @@
 """What is checked in a web app, in what order, and where its files are."""
 
+from ..steps import BLUEPRINT as BLUEPRINT
 from ..steps import Step
 from .blueprint import Blueprint
-from .databases import SQLITE
 
 BLUEPRINT_PATH = "design/blueprint.json"
 SETUP_PATH = "scripts/setup"
@@ -10,7 +10,6 @@ REQUIREMENTS_PATHS = ("app/backend/requirements.txt", "app/backend/requirements-
 PACKAGE_PATH = "app/frontend/package.json"
 LOCK_PATH = "app/frontend/package-lock.json"
 BUILT_PAGE = "app/frontend/dist/index.html"
-DATABASE_PATH = SQLITE.path
 DEMO_PATH = "app/database/demo.json"
 AXE_PATH = "app/frontend/node_modules/axe-core/axe.min.js"
 TOOL_FOLDERS = ("", "app/frontend/", "app/backend/")
@@ -32,8 +31,6 @@ NODE_ADVICE = (
     "then check again."
 )
 
-BLUEPRINT = Step(name="blueprint", title="Its design can be read", activity="Reading the design")
-"""Reported only when it fails."""
 
 STEPS = (
     Step(name="install", title="It installs", activity="Installing its packages"),

@@ -9,6 +9,7 @@ from ..templates import TemplateFolder, markdown
 from .acceptance import render_acceptance
 from .backends import BackEnd, backend_of
 from .blueprint import Blueprint
+from .checks import BLUEPRINT_PATH, DEMO_PATH
 from .containers.render import image_name, render_containers
 from .databases import POSTGRES, storage_of
 from .demo.data import demo_data
@@ -41,8 +42,8 @@ def render(blueprint: Blueprint) -> Tree:
         **render_frontend(app),
         **render_acceptance(app),
         **render_environment(app),
-        "app/database/demo.json": _json(demo_data(app)),
-        "design/blueprint.json": _json(blueprint.model_dump(mode="json")),
+        DEMO_PATH: _json(demo_data(app)),
+        BLUEPRINT_PATH: _json(blueprint.model_dump(mode="json")),
         "design/spec.api.json": _json(api_spec(app)),
         "design/spec.database.json": _json(database_spec(app)),
         "design/spec.ui.json": _json(ui_spec(app)),

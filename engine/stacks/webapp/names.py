@@ -14,6 +14,7 @@ from anyascii import anyascii
 
 from .backend import reserved as backend
 from .blueprint import Action, Blueprint, Entity, Field, Page, Rule
+from .blueprint.data import UNSORTED
 from .frontend import reserved as frontend
 from .layouts import FASTAPI, LAYOUTS, Layout, layout_of
 
@@ -25,7 +26,6 @@ CUSTOM_FOLDERS = (*(layout.features for layout in LAYOUTS.values()), SCREENS_FOL
 """Where the files of custom features are, in an app of any stack."""
 _KEYWORDS = (*keyword.kwlist, "new", "delete", "default", "export", "function", "switch")
 _NAMING = ("name", "title", "subject")
-_UNSORTED = ("long_text", "markdown", "image", "file", "references")
 _SEARCHED = ("text", "long_text", "markdown", "email", "url", "phone", "choice")
 _RANGED = ("integer", "number", "money", "date", "datetime")
 
@@ -70,7 +70,7 @@ class NamedField:
 
     @property
     def sortable(self) -> bool:
-        return self.field.type not in _UNSORTED and not self.field.secret
+        return self.field.type not in UNSORTED and not self.field.secret
 
     @property
     def searched(self) -> bool:

@@ -23,8 +23,6 @@ from .postgres import needs_postgres, start_postgres
 from .starting import check_start, serving
 from .testing import check_tests
 
-_HEADLESS = {"SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy", "MPLBACKEND": "agg"}
-
 
 @dataclass
 class _Shared:
@@ -41,7 +39,7 @@ class _Shared:
             if self.database is None and needs_postgres(self.project):
                 self.database = start_postgres(trial, self.project)
         own = {} if self.project.ours else environment_of(self.project)
-        return {**_HEADLESS, **own, **(self.database or {})}
+        return {**checks.HEADLESS, **own, **(self.database or {})}
 
 
 def check(checking: Checking) -> Report:

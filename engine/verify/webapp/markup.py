@@ -5,6 +5,7 @@ from contextlib import contextmanager, suppress
 
 from playwright.sync_api import Browser
 
+from ...stacks.webapp.blueprint.data import TEXTS
 from ...stacks.webapp.names import NamedEntity, NamedField
 from ..trial import Failed, Trial
 from . import rows
@@ -13,7 +14,6 @@ from .live import Account, Live, Row
 from .pages import tabs
 from .tour import Tour
 
-_TEXTS = ("text", "long_text", "markdown")
 _ROWS_FOR_CUSTOM_PAGES = 20
 _ROWS_FOR_VIEWS = 2
 _KEPT_TEXT = 30
@@ -112,7 +112,7 @@ def _marked(trial: Trial, live: Live, tour: Tour, viewers: set[Account]) -> Iter
 
 
 def _texts(entity: NamedEntity) -> list[NamedField]:
-    return [named for named in entity.written if named.field.type in _TEXTS]
+    return [named for named in entity.written if named.field.type in TEXTS]
 
 
 def _shown_rows(live: Live, tour: Tour, entity: NamedEntity) -> list[Row]:

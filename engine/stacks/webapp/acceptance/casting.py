@@ -12,7 +12,6 @@ from ..names import NamedApp, NamedEntity, NamedField
 ADMIN = "admin"
 MEMBER = ""
 """The one kind of account beside the admin in an app with no roles."""
-TEXTS = ("text", "long_text", "markdown")
 _SAMPLES: dict[str, tuple[object, object]] = {
     "text": ("Quarterly plan", "Winter review"),
     "long_text": ("Written for a test.", "Then written again."),

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 from ..blueprint import USER
+from ..blueprint.data import TEXTS
 from ..names import NamedApp, NamedEntity, NamedField
-from .casting import ADMIN, TEXTS, Cast, calendar_dates, is_free, needed, samples
+from .casting import ADMIN, Cast, calendar_dates, is_free, needed, samples
 
 _SHOWY = ("board", "calendar", "cards", "feed")
 

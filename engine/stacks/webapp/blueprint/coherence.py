@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from .basics import CREATOR, USER
 from .custom import Param
-from .data import DATES, NUMERIC, Entity
+from .data import DATES, NUMERIC, UNSORTED, Entity
 from .formulas import inputs_of, nesting_of, read_formula
 from .grants import hops_of
 from .pages import Block, Condition
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 
 ENTITY_PARTS = ("add", "list", "read", "change", "delete", "search", "export", "access")
 _GROUPING = ("choice", "boolean", "text", "reference", *DATES)
-_UNSORTED = ("long_text", "markdown", "image", "file", "references")
 _MOST_FORMULA_DEPTH = 5
 # Past about 25, SQLite's parser runs out of stack.
 _MOST_NESTING = 20
@@ -168,7 +167,7 @@ def _check_block(app: "Blueprint", block: Block, entity: Entity) -> None:
     if block.by and type_of(block.by) not in _GROUPING:
         raise ValueError(f"{entity.id} cannot be grouped by {block.by!r}")
     sort = block.sort.removeprefix("-")
-    if sort and (type_of(sort) in ("", *_UNSORTED) or (sort == CREATOR and not entity.field(sort))):
+    if sort and (type_of(sort) in ("", *UNSORTED) or (sort == CREATOR and not entity.field(sort))):
         raise ValueError(f"{entity.id} cannot be sorted by {sort!r}")
     _check_conditions(app, block.where, entity)
 

@@ -35,6 +35,11 @@ FieldType = Literal[
 ]
 NUMERIC = ("integer", "number", "money")
 DATES = ("date", "datetime")
+PROSE = ("long_text", "markdown")
+TEXTS = ("text", *PROSE)
+UPLOADS = ("image", "file")
+LINKS = ("reference", "references")
+UNSORTED = (*PROSE, *UPLOADS, "references")
 Access = Literal["public", "members", "private"]
 """Who reads an entity's rows: anyone, anyone signed in, or only the row's creator."""
 Limit = Annotated[Decimal, pydantic.Field(ge=-(10**9), le=10**9, decimal_places=6)]

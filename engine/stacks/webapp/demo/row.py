@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from random import Random
 
 from ..blueprint import USER
+from ..blueprint.data import LINKS
 from ..names import NamedEntity, NamedField, snake
 from .examples import Values
 from .vocabulary import Words, words
@@ -11,7 +12,6 @@ from .vocabulary import Words, words
 CREATED_AT = "created_at"
 CREATED_BY = "created_by_id"
 
-_LINKS = ("reference", "references")
 _CITIES = (
     ("Portland", "Oregon", "972", "503"),
     ("Austin", "Texas", "787", "512"),
@@ -49,7 +49,7 @@ class Row:
     def wants(self, named: NamedField) -> bool:
         """Whether a value is to be invented, if none is given. Otherwise the default holds."""
         plan = named.field
-        if plan.default in ("me", "now", "today") and plan.type in ("date", "datetime", *_LINKS):
+        if plan.default in ("me", "now", "today") and plan.type in ("date", "datetime", *LINKS):
             return True
         if plan.default and (self.written or plan.secret or plan.set_by == ()):
             return False

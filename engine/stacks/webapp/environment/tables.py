@@ -5,11 +5,11 @@ from collections.abc import Iterable, Mapping
 from ..backend.tables import pairs_table
 from ..blueprint import CREATOR, USER, Field
 from ..blueprint.custom import Param
+from ..blueprint.data import UPLOADS
 from ..blueprint.grants import hops_of
 from ..frontend.actions import ParamView
 from ..names import NamedAction, NamedApp, NamedEntity, NamedField
 
-_UPLOADS = ("image", "file")
 _CREATOR_KEY = "created_by_id"
 
 
@@ -23,7 +23,7 @@ def action_constant(action: NamedAction) -> str:
 
 def settable(entity: NamedEntity) -> list[NamedField]:
     """The fields that a task can set. An agent has no files to upload."""
-    return [named for named in entity.written if named.field.type not in _UPLOADS]
+    return [named for named in entity.written if named.field.type not in UPLOADS]
 
 
 def is_playable(action: NamedAction) -> bool:

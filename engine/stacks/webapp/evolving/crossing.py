@@ -4,11 +4,10 @@ from difflib import SequenceMatcher, get_close_matches
 from typing import Literal, NamedTuple
 
 from ..blueprint import NUMERIC, USER, Field
+from ..blueprint.data import PROSE, UPLOADS
 from ..names import NamedApp, NamedField
 
-_LONG = ("long_text", "markdown")
-_TEXTS = ("text", *_LONG, "email", "url", "phone", "choice")
-_UPLOADS = ("image", "file")
+_TEXTS = ("text", *PROSE, "email", "url", "phone", "choice")
 _YES, _NO = ("yes", "true", "1"), ("no", "false", "0")
 _AS_TEXT = {
     **dict.fromkeys(_TEXTS, "value"),
@@ -55,9 +54,9 @@ def crossing(old: Field, new: Field, before: NamedApp, after: NamedApp) -> Cross
     if old.target or new.target:
         return _of_references(old, new, before, after)
     kinds = {old.type, new.type}
-    if len(kinds) == 1 or kinds == {*_UPLOADS}:
+    if len(kinds) == 1 or kinds == {*UPLOADS}:
         return Crossing("keep")
-    if not kinds.isdisjoint(_UPLOADS):
+    if not kinds.isdisjoint(UPLOADS):
         return _DROP
     if code := _EXACT.get((old.type, new.type)):
         return Crossing("convert", code)
@@ -84,7 +83,7 @@ def _of_references(old: Field, new: Field, before: NamedApp, after: NamedApp) ->
         return Crossing("gather", loss="where a row has several, only the oldest is kept")
     if old.type in ("text", "choice") and new.type == "reference" and _is_named_only(after, new):
         return Crossing("link")
-    if old.type == "reference" and new.type in ("text", *_LONG) and label_of(before, old):
+    if old.type == "reference" and new.type in ("text", *PROSE) and label_of(before, old):
         return Crossing("label", loss="the names are kept as text, but no longer lead to a row")
     return _DROP
 
@@ -118,7 +117,7 @@ def _to_text(old: Field, new: Field) -> Crossing:
         pattern, what = PATTERNS[new.type]
         code = f'matching({text}, r"{pattern}")'
         return Crossing("convert", code, f"values that are not {what} are deleted")
-    if new.type == "text" and old.type in (*_LONG, "url"):
+    if new.type == "text" and old.type in (*PROSE, "url"):
         return Crossing("convert", "value[:200]", "texts are cut after 200 characters")
     return Crossing("keep") if old.type in _TEXTS else Crossing("convert", text)
 

@@ -5,7 +5,8 @@ from collections.abc import Collection
 
 from ...rows import Row, Rows, of_sort
 from ..blueprint import USER
-from .listing import LINKS, LONGEST_NAME, TYPE_NAMES
+from ..blueprint.data import LINKS
+from .listing import LONGEST_NAME, TYPE_NAMES
 
 # Mermaid refuses a text of over 50,000 characters, or 500 links, and far less is unreadable.
 _MOST_FIELDS = 12

@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from ...rows import Remarks, Row
 from ..blueprint import Field, Transition
-from .listing import LINKS
+from ..blueprint.data import LINKS
 
 _OPTIONS = {
     "default": "its starting value",

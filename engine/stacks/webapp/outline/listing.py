@@ -38,7 +38,6 @@ VIEW_NAMES = {
     "calendar": "Calendar",
     "feed": "Feed",
 }
-LINKS = ("reference", "references")
 LONGEST_NAME = 60
 # A field with one of these ids would take the place of what the frame keeps for every row.
 _KEPT_IDS = (USER, CREATOR, "created_at")

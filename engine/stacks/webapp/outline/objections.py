@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from ...rows import WHOLE, Row, Rows, need_problems, of_sort, text_problem
 from ..blueprint import MAX_CHOICES, MAX_ENTITIES, MAX_FIELDS, USER, Blueprint
-from .listing import LINKS, LONGEST_NAME, TYPE_NAMES
+from ..blueprint.data import LINKS
+from .listing import LONGEST_NAME, TYPE_NAMES
 
 _MAX_PAGES = 40
 

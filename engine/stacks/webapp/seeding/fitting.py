@@ -8,12 +8,13 @@ from inflection import pluralize, singularize
 from pydantic import ValidationError
 
 from ..blueprint import MAX_CHOICES, MAX_FIELDS, NUMERIC, Blueprint, Entity, Field, FieldType
+from ..blueprint.data import TEXTS
 from ..names import name_app, snake
 from . import cells
 from .columns import MOST, Column, Table
 from .mapping import needs_a_value
 from .matching import beside, entities_for, fields_for, why_unfillable
-from .values import TEXTS, Unfit, reader_for
+from .values import Unfit, reader_for
 
 _PLAIN = {"choices": (), "min": None, "max": None, "default": "", "examples": ()}
 

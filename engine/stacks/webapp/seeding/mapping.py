@@ -7,10 +7,11 @@ from graphlib import CycleError, TopologicalSorter
 
 from ....core.data import Loaded, Mapped
 from ..blueprint import NUMERIC, Entity, Field
+from ..blueprint.data import TEXTS
 from ..names import NamedApp
 from .columns import Column, Table
 from .matching import entities_for, fields_for, why_unfillable
-from .values import TEXTS, Value
+from .values import Value
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from decimal import Decimal
 
 from ..blueprint import NUMERIC, Field
+from ..blueprint.data import TEXTS
 from . import cells
 from .columns import MAX_TEXT, Column
 
@@ -12,7 +13,6 @@ Value = str | int | float | bool | None
 Reader = Callable[[str], Value]
 """Takes a cell that is not empty. None is no value, and `Unfit` rejects the row."""
 
-TEXTS = ("text", "long_text", "markdown")
 _REMEMBERED = 20_000
 _MAX_LONG_TEXT = 20_000
 _MAX_INTEGER = 2**53 - 1

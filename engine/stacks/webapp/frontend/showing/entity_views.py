@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from ...blueprint import Blueprint, View
+from ...blueprint.data import PROSE
 from ...names import has_names
 from ..fields import FieldView
 from ..source import attribute, strings
@@ -11,7 +12,6 @@ from .entries import chip_slots, first_of, getter, shown_in
 from .markup import Import, Node, Slot, component
 
 _Props = tuple[Sequence[str | Slot | None], Sequence[Import]]
-_PROSE = ("long_text", "markdown")
 
 
 def write_view(blueprint: Blueprint, view: EntityView, plan: View) -> str:
@@ -46,7 +46,7 @@ def _board(blueprint: Blueprint, view: EntityView, plan: View) -> _Props:
             props.append(f"setBy={{{strings([g for g in grants if not g.startswith('via:')])}}}")
     props += [
         getter("cover", view, first_of(shown if plan.fields else view.fields, "image")),
-        getter("excerpt", view, first_of(shown, *_PROSE)),
+        getter("excerpt", view, first_of(shown, *PROSE)),
         *chip_slots(view, shown),
     ]
     return props, [(str(by.choices), "./api")]
@@ -78,7 +78,7 @@ def _cards(blueprint: Blueprint, view: EntityView, plan: View) -> _Props:
         getter("subject", view, subject),
         getter("cover", view, cover),
         None if cover or public else "plain",
-        getter("excerpt", view, first_of([*shown, *view.fields], *_PROSE)),
+        getter("excerpt", view, first_of([*shown, *view.fields], *PROSE)),
         getter("price", view, price),
         *chip_slots(view, [field for field in shown if field is not price]),
     ], []
@@ -104,7 +104,7 @@ def _feed(blueprint: Blueprint, view: EntityView, plan: View) -> _Props:
     signature = _signature(view)
     author, uses = _author(blueprint, view, signature)
     shown = shown_in(view, plan, without=[field for field in (time, signature) if field])
-    prose = first_of([*shown, *view.fields], *_PROSE)
+    prose = first_of([*shown, *view.fields], *PROSE)
     untitled = prose is not None and view.named.label_field is None
     return [
         author,
