@@ -1,9 +1,7 @@
-"""The editor and the downloads, in real Chromium. All tests share one dashboard."""
+"""The editor, in real Chromium. All tests share one dashboard."""
 
 import io
-import json
 import re
-from pathlib import Path
 
 import pytest
 from PIL import Image
@@ -11,133 +9,24 @@ from playwright.sync_api import expect
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from engine.core.models import ModelChoice
-from engine.core.report import Check, Commands, Finding, Report, RequirementResult
-from engine.core.settings import Settings
-from engine.deliver.archive import unpack
 from engine.store import blobs, locks, projects, runs
-from engine.store.database import open_database
-from tests.doors.dashboard.driving import NO_SANDBOX, dashboard, download, editor, type_at_top
-from tests.driving import ROOT, as_json, until
-from tests.runs.seeding import revise, seed
+from tests.doors.dashboard.driving import download, editor, type_at_top
+from tests.doors.dashboard.editor.driving import (
+    FAILED,
+    FILES,
+    button,
+    is_marked,
+    is_open,
+    messages,
+    row,
+    shows,
+    stored,
+    type_at,
+)
+from tests.driving import until
 from tests.standins import MODEL, Say, StandIn
-from tests.tally import BRIEF, Cast, role_of
 
 pytestmark = pytest.mark.full
-
-CODE = "".join(f"def step_{n}(total):\n    return total + {n}  # adds\n\n" for n in range(100))
-FILES = {
-    "README.md": "# Sums\n\nIt adds up.\n",
-    "notes.txt": "".join(f"note {number}\n" for number in range(1, 13)),
-    "sums/core.py": CODE,
-    "sums/cli.py": "print('sums')\n",
-    ".env.example": "KEY=\n",
-}
-COMMANDS = Commands(setup="true", start="true", test="true")
-PASSED = Report(checks=(Check(name="a", title="It starts", status="passed"),), commands=COMMANDS)
-FAILED = Report(
-    checks=(
-        Check(
-            name="lint",
-            title="Its code has no slips",
-            status="failed",
-            findings=(
-                Finding(path="sums/core.py", line=242, message="The name `totl` is not defined."),
-                Finding(path="gone.py", line=1, message="It is missing."),
-            ),
-        ),
-    ),
-    requirements=(
-        RequirementResult(
-            id="R1",
-            text="It prints the sum.",
-            status="failed",
-            reason="Its test fails.",
-            findings=(Finding(path="sums/cli.py", line=1, message="assert 'sums' == '3'"),),
-        ),
-    ),
-    commands=COMMANDS,
-)
-
-
-class Site:
-    def __init__(self, url, home, database):
-        self.url, self.home, self.database = url, home, database
-
-    def open(self, page, files=FILES, report=PASSED, query="tab=Files", choice=None):
-        self.run = seed(self.database, files, report, choice)
-        self.visit(page, query)
-
-    def visit(self, page, query="tab=Files"):
-        page.goto(f"{self.url}/project?run={self.run.id}&{query}")
-
-    def draft(self, path):
-        draft = projects.get_drafts(self.database, self.run.project_id).get(path)
-        return draft.text if draft else ""
-
-    def saved(self):
-        latest = projects.latest_revision(self.database, self.run.project_id)
-        return {path: f.data for path, f in blobs.get_tree(self.database, latest.tree).items()}
-
-    def revise(self, changes):
-        revise(self.database, self.run.project_id, changes)
-
-
-@pytest.fixture(scope="module")
-def site(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("editor")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.chdir(folder)
-        with dashboard(REPOWRIGHT_HOME=str(folder / "home"), **NO_SANDBOX) as url:
-            database = open_database(Settings(home=folder / "home"))
-            yield Site(url, folder / "home", database)
-            database.engine.dispose()
-
-
-def row(page, name):
-    return page.get_by_role("treeitem", name=name, exact=True)
-
-
-def button(page, name):
-    """Its whole label, after the name of any icon."""
-    label = re.escape(name).replace("/", r"\/").replace(r"\ ", " ")
-    return page.get_by_role("button", name=re.compile(rf"(^|\s){label}$"))
-
-
-def shows(page, text):
-    expect(editor(page).locator(".ace_content")).to_contain_text(text)
-
-
-def is_open(page, path):
-    expect(page.locator(f'.root[data-path="{path}"]')).to_be_visible()
-
-
-def stored(page):
-    expect(page.get_by_text("What you type is kept.")).to_be_visible()
-
-
-def type_at(page, line, text):
-    type_at_top(page, "")
-    for _ in range(line - 1):
-        page.keyboard.press("ArrowDown")
-    page.keyboard.insert_text(text)
-
-
-def is_marked(page, text):
-    """The marker is on screen, behind the line that has this text."""
-    marker = editor(page).locator(".wanted-line")
-    expect(marker).to_be_visible()
-    line = editor(page).locator(".ace_line", has_text=text)
-    until(lambda: abs(line.bounding_box()["y"] - marker.bounding_box()["y"]) < 2)
-
-
-def messages(page):
-    """All that the server sends to the page from now on."""
-    heard = []
-    page.on(
-        "websocket",
-        lambda socket: socket.on("framereceived", lambda f: heard.append(ForwardMsg.FromString(f))),
-    )
-    return heard
 
 
 def test_an_edit_belongs_to_its_file_and_survives_everything(site, page):
@@ -410,51 +299,3 @@ def test_the_editor_has_the_dashboards_colours(site, page):
             site.open(page)
         expect(page.locator(".stApp")).to_have_css("background-color", colour)
         expect(editor(page).locator(".ace_editor")).to_have_css("background-color", colour)
-
-
-def test_downloads_are_made_on_a_click_and_work_every_time(site, page):
-    heard = messages(page)
-    leftovers = {".env": "KEY=secret\n", "sums/__pycache__/core.pyc": b"\0", "data.sqlite3": b"\0"}
-    site.open(page, FILES | leftovers | {"blob.bin": b"\0\1"}, query="tab=Files&file=blob.bin")
-    fetched = []
-    page.on("download", lambda started: fetched.append(started))
-    for _ in range(3):
-        for name in ("Download ZIP", "Download"):
-            button(page, name).click()
-    until(lambda: page.wait_for_timeout(50) or len(fetched) == 6)
-    contents = {}
-    for one in fetched:
-        contents.setdefault(Path(one.suggested_filename).suffix, set()).add(one.path().read_bytes())
-    assert contents[".bin"] == {b"\0\1"}
-    [zipped] = contents[".zip"]
-    assert unpack(zipped).keys() == {*FILES, "blob.bin", "REPORT.html"}
-    expect(page.get_by_text("This file is not text")).to_be_visible()
-    elements = [message.delta.new_element for message in heard]
-    offered = [one.download_button for one in elements if one.HasField("download_button")]
-    assert offered
-    assert all(one.deferred_file_id and not one.url for one in offered)
-
-
-def recorded_site(request):
-    exchange = json.loads((ROOT / "tests/fixtures/replies/agents/game-2048.json").read_bytes())
-    if (role := role_of(request)) != "writer":
-        return exchange[role]
-    return exchange[role][request.text.partition("# Write these\n## ")[2].split()[0]]
-
-
-@pytest.mark.parametrize("kind", ["python", "site"])
-def test_the_zip_passes_its_checks_in_a_clean_folder(site, page, kind):
-    """A site's checks open its pages in a browser, where a blank one fails."""
-    brief, model = (BRIEF, Cast()) if kind == "python" else ("a 2048 game", recorded_site)
-    with StandIn(model) as server:
-        choice = ("--model", MODEL, "--base-url", server.base_url())
-        _, built = as_json("build", brief, *choice, REPOWRIGHT_HOME=str(site.home), **NO_SANDBOX)
-    page.goto(f"{site.url}/project?run={built['run']}&tab=Files")
-    for path, file in download(page).items():
-        target = Path("clean", path)
-        target.parent.mkdir(parents=True, exist_ok=True)
-        target.write_bytes(file.data)
-        target.chmod(0o755 if file.executable else 0o644)
-    status, checked = as_json("verify", "clean")
-    assert (status, checked["kind"]) == (0, kind), checked
-    assert checked["commands"]["start"] in Path("clean/README.md").read_text()
