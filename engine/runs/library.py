@@ -96,6 +96,14 @@ class Library:
         """Newest first."""
         return entries(self._database, self._access.project(project_id).id, limit, offset)
 
+    def stack(self, revision_id: str) -> str:
+        """What a web app's revision is built in, or nothing if its blueprint does not say."""
+        from ..stacks.plan import BLUEPRINT_PATH
+        from ..stacks.webapp.choice import stack_in
+
+        entry = self._listing(revision_id).get(BLUEPRINT_PATH)
+        return str(stack_in(blobs.get(self._database, entry.hash)) or "") if entry else ""
+
     def touched(self, before_id: str | None, after_id: str) -> list[Touched]:
         """With no revision before, every file counts as added."""
         old, new = self._listing(before_id), self._listing(after_id)

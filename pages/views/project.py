@@ -77,6 +77,8 @@ def _show_header(runs: Runs, view: ProjectView) -> None:
         st.title(plain(view.project.title), anchor=False, width="content")
         show_badge(view.status)
         _show_kind(runs, view)
+        if view.revision and view.project.kind == "webapp":
+            st.caption(runs.library.stack(view.revision.id), width="content")
         st.space("stretch")
         if view.revision and (drafts := runs.drafts(view.revision.id)):
             names = plain(shortened(", ".join(drafts), 300))

@@ -1,6 +1,7 @@
 """Which back end and database a web app gets."""
 
 import json
+from contextlib import closing
 
 import pytest
 
@@ -9,11 +10,13 @@ from engine.agents.stacking import named_in
 from engine.core.brief import Brief
 from engine.core.errors import InputError
 from engine.core.settings import Settings
+from engine.runs import Runs
 from engine.runs.request import Request, accept
 from engine.stacks.webapp.choice import Wish, settled
 from tests.agents.scripted import crew_of
 from tests.agents.test_one_call import REPLY
 from tests.driving import JOB_BOARD
+from tests.runs.seeding import seed
 from tests.standins import MODEL, StandIn
 
 
@@ -105,3 +108,20 @@ def test_the_stack_that_a_model_reads_from_the_description_is_built(monkeypatch)
     assert (blueprint["backend"], blueprint["database"]) == ("fastapi", "postgres")
     assert "FastAPI, React and PostgreSQL" in server.requests[1].text
     assert "Built in FastAPI, React and PostgreSQL." in [event.text for event in events]
+
+
+@pytest.mark.parametrize(
+    ("blueprint", "shown"),
+    [
+        ('{"title": "Jobs"}', "FastAPI, React and SQLite"),
+        ('{"backend": "express", "database": "postgres"}', "Express, React and PostgreSQL"),
+        ('{"backend": "<b>"}', ""),
+        ('{"backend": ', ""),
+        (None, ""),
+    ],
+)
+def test_a_revision_tells_its_stack(settings, blueprint, shown):
+    files = {"design/blueprint.json": blueprint} if blueprint else {"a.txt": ""}
+    with closing(Runs(settings)) as runs:
+        run = seed(runs._database, files)
+        assert runs.library.stack(run.revision_id) == shown

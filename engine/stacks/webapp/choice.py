@@ -1,5 +1,7 @@
 """Which back end and database an app gets, from what the user chose and what the brief names."""
 
+from pydantic import ValidationError
+
 from ...core.brief import Backend, Database
 from ...core.errors import InputError
 from ...core.frozen import Frozen
@@ -24,6 +26,14 @@ class Stack(Frozen):
 
     def __str__(self) -> str:
         return f"{BACKEND_NAMES[self.backend]}, React and {DATABASE_NAMES[self.database]}"
+
+
+def stack_in(blueprint: bytes) -> Stack | None:
+    """Without the cost of reading the rest. None if an edit has left it unreadable."""
+    try:
+        return Stack.model_validate_json(blueprint, extra="ignore")
+    except ValidationError:
+        return None
 
 
 def settled(chosen: Wish, *others: Wish) -> Stack:
