@@ -15,10 +15,9 @@ from ..core.settings import Settings
 from ..core.tree import File, Tree
 from ..llm import Model, ToolCall
 from ..sandbox import Sandbox
+from .tools import Machine as Machine
 from .tools import Observation
 from .workspace import Workspace
-
-Machine = Callable[[], AbstractContextManager[Sandbox]]
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from .plan import Plan
 
 
 @dataclass(frozen=True)
-class Stack:
+class WrittenStack:
     is_frame_path: Callable[[str], bool]
     integrate: Callable[[Plan, Tree, str | None], dict[str, File]]
     inspect: Callable[[str, Tree, Plan | None], list[Finding]]
@@ -20,14 +20,14 @@ class Stack:
     mend: Callable[[Plan, Tree, Report | None], tuple[Plan, dict[str, File], list[str]]]
 
 
-def stack_of(kind: str) -> Stack:
+def stack_of(kind: str) -> WrittenStack:
     from .python import frame as python_frame
     from .python import source as python_source
     from .site import frame as site_frame
     from .site import source as site_source
 
     frame, source = (python_frame, python_source) if kind == "python" else (site_frame, site_source)
-    return Stack(
+    return WrittenStack(
         frame.is_frame_path,
         frame.integrate,
         source.inspect,

@@ -21,9 +21,10 @@ from engine.stacks.plan import ACCEPTANCE_PATH
 from engine.stacks.webapp.acceptance.switching import Switchboard
 from engine.stacks.webapp.blueprint import Requirement
 from engine.stacks.webapp.frame import COMMANDS
-from engine.stacks.webapp.names import FEATURES_FOLDER, name_app
+from engine.stacks.webapp.names import name_app
 from tests.agents.scripted import crew_of
 from tests.apps import blueprint_of, tree_of
+from tests.stacks.slots import FEATURES_FOLDER
 from tests.tally import edit, file
 
 SHOP = blueprint_of("shop")

@@ -4,9 +4,10 @@ from engine.core.tree import File
 from engine.stacks.webapp.backend.contracts import RESERVED
 from engine.stacks.webapp.blueprint import Blueprint
 from engine.stacks.webapp.frame import render
-from engine.stacks.webapp.names import FEATURES_FOLDER
+from engine.stacks.webapp.layouts import FASTAPI
 from tests.apps import blueprint_of, written_for
 
+FEATURES_FOLDER = FASTAPI.features
 PLAIN = ("text", "long_text", "integer", "number", "money", "boolean", "date", "datetime")
 AWKWARD_KEYS = ("from", "from_", "model_dump", "self", "json", "field", "body", *sorted(RESERVED))
 

@@ -4,8 +4,9 @@ from engine.core.tree import File
 from engine.stacks.plan import ACCEPTANCE_PATH
 from engine.stacks.webapp.features import features_of, files_of, without
 from engine.stacks.webapp.integrating import integrate
-from engine.stacks.webapp.names import FEATURES_FOLDER, SCREENS_FOLDER, name_app
+from engine.stacks.webapp.names import SCREENS_FOLDER, name_app
 from tests.apps import blueprint_of, written_for
+from tests.stacks.slots import FEATURES_FOLDER
 
 SHOP = blueprint_of("shop")
 FEATURES = {feature.part: feature for feature in features_of(name_app(SHOP))}

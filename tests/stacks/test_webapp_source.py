@@ -14,10 +14,11 @@ from engine.core.tree import File
 from engine.stacks.webapp import source
 from engine.stacks.webapp.backend.contracts import attribute
 from engine.stacks.webapp.backend.features import render_features
-from engine.stacks.webapp.names import FEATURES_FOLDER, SCREENS_FOLDER, name_app
+from engine.stacks.webapp.names import SCREENS_FOLDER, name_app
 from engine.verify.webapp.locking import lock_frontend
 from tests.apps import blueprint_of, written_for
 from tests.stacks import slots
+from tests.stacks.slots import FEATURES_FOLDER
 from tests.stacks.strategies import fixture
 
 APP = name_app(slots.blueprint())

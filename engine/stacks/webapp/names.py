@@ -16,11 +16,10 @@ from .backend import reserved as backend
 from .blueprint import Action, Blueprint, Entity, Field, Page, Rule
 from .blueprint.data import UNSORTED
 from .frontend import reserved as frontend
-from .layouts import FASTAPI, LAYOUTS, Layout, layout_of
+from .layouts import LAYOUTS, Layout, layout_of
 
 # Leaves room for suffixes within PostgreSQL's 63 characters.
 _MAX_LENGTH = 40
-FEATURES_FOLDER = FASTAPI.features
 SCREENS_FOLDER = "app/frontend/src/screens/"
 CUSTOM_FOLDERS = (*(layout.features for layout in LAYOUTS.values()), SCREENS_FOLDER)
 """Where the files of custom features are, in an app of any stack."""

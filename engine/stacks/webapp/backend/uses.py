@@ -9,7 +9,6 @@ from .values import has_default, is_limited
 
 class Uses(NamedTuple):
     boards: bool
-    calendars: bool
     periods: bool
     """A calendar's entries have an end."""
     defaults: bool
@@ -33,7 +32,6 @@ def uses(app: NamedApp) -> Uses:
     uploading = [e for e in entities if any(f.type in ("image", "file") for f in e.fields)]
     return Uses(
         boards=any(entity.view("board") for entity in entities),
-        calendars=bool(calendars),
         periods=any(view.end for view in calendars),
         defaults=any(map(has_default, named)),
         formulas=any(field.formula for field in fields),
