@@ -13,6 +13,9 @@ from engine.cli.commands import app
 from tests.driving import ROOT
 from tests.manual.pages import code_in_the_manual
 
+# Other tests have imported some benchmarks already, which runpy remarks on.
+pytestmark = pytest.mark.filterwarnings("ignore:.*found in sys.modules:RuntimeWarning")
+
 CALLS = sorted(set(re.findall(r"-m (benchmarks\..*)", "\n".join(code_in_the_manual()))))
 BUILD_FLAGS = {flag for option in get_command(app).commands["build"].params for flag in option.opts}
 
@@ -48,8 +51,6 @@ def parsed(monkeypatch):
     return follow
 
 
-# One benchmark imports another, which runpy remarks on.
-@pytest.mark.filterwarnings("ignore:.*found in sys.modules:RuntimeWarning")
 @pytest.mark.parametrize("call", CALLS, ids=lambda call: call.split()[0])
 def test_a_documented_command_parses(call, parsed):
     _, passed_on = parsed(call)
