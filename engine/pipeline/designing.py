@@ -66,6 +66,8 @@ def _designed(work: Work, crew: "Crew") -> tuple[Brief, "Design"]:
     if kind == "webapp":
         stack = _stack(work, brief, crew)
         brief, built = brief.model_copy(update=dict(stack)), f"a web app in {stack}"
+        if not (small or brief.review):  # One needs the cores, and the other stops for a person.
+            work.begin_install(stack)
     if other_stack:
         work.notify("notice", triage.stack_warning(other_stack, built))
     read = for_a_small_model(brief) if small else brief

@@ -8,6 +8,7 @@ from ..agents.adapting import write_adapter
 from ..agents.scenarios import write_scenarios
 from ..agents.tasks import Crew
 from ..core.errors import ModelError, Paused
+from ..core.records import Shot
 from ..core.report import Aside, Report
 from ..core.tree import Tree, tree_digest
 from ..stacks.kinds import plan_of
@@ -18,7 +19,7 @@ from ..stacks.webapp.environment.scenarios import SCENARIOS_PATH, file_of
 from ..stacks.webapp.evolving import blueprint_of
 from ..stacks.webapp.names import NamedApp, name_app
 from ..store import blobs, chains, projects, runs
-from ..verify.environment import Checked, check_environment
+from ..verify.environment import Checked, ahead, check_environment
 from .landing import locked_in, own_revisions
 from .work import Work
 
@@ -26,6 +27,15 @@ Check = Callable[[Tree], Checked | None]
 
 _NOTE = "Finished the environment"
 _MOST_FINDINGS = 15
+
+
+def check_beside_environment(work: Work, tree: Tree) -> tuple[Report, tuple[Shot, ...]]:
+    """For a tree that no repair will follow, so that its environment need not wait."""
+    with ahead(tree, work.settings, work.cancel, test=work.run.brief.test) as begun:
+        report, shots = work.check(tree, work.run.brief.kind, lend=begun.lend)
+        if checked := begun.flawless(report, work.notify):
+            work.environments[tree_digest(tree)] = checked
+    return report, shots
 
 
 def with_environment_checked(work: Work, revision_id: str) -> str:
@@ -36,7 +46,7 @@ def with_environment_checked(work: Work, revision_id: str) -> str:
     tree, (own, edited) = work.tree(revision_id), own_revisions(work)
     written = {checks.LEFT_OUT_PATH, SCENARIOS_PATH, *ADAPTER_PATHS}
     may_write = bool(own) and not edited and written.isdisjoint(locked_in(work))
-    check = partial(
+    afresh = partial(
         check_environment,
         app_report=run.report,
         settings=work.settings,
@@ -46,6 +56,10 @@ def with_environment_checked(work: Work, revision_id: str) -> str:
         test=run.brief.test,
         pages=work.pages.get(tree_digest(tree)),
     )
+
+    def check(files: Tree) -> Checked | None:
+        return work.environments.get(tree_digest(files)) or afresh(files)
+
     if not may_write or run.job not in ("design", "change"):
         checked = check(tree)
     elif run.brief.kind == "python":

@@ -22,14 +22,18 @@ _BUILD_OUTPUT = ("app/frontend/dist", ".tox", ".nox", ".hypothesis", "htmlcov", 
 
 def verify_folder(folder: Path, settings: Settings, notify: Notify, cancel: CancelToken) -> Outcome:
     from ..verify import check_tree
-    from ..verify.environment import check_environment
+    from ..verify.environment import ahead, check_environment
 
     began = time.monotonic()
     tree, kind = project_in(folder, notify)
     notify("phase", "verify", phase="verify", status="started")
-    evidence = check_tree(tree, settings=settings, notify=notify, cancel=cancel)
-    report, pages = evidence.report, evidence.pages
-    if checked := check_environment(
+    with ahead(tree, settings, cancel) as begun:
+        evidence = check_tree(
+            tree, settings=settings, notify=notify, cancel=cancel, lend=begun.lend
+        )
+        report, pages = evidence.report, evidence.pages
+        checked = begun.flawless(report, notify)
+    if checked := checked or check_environment(
         tree, report, settings=settings, notify=notify, cancel=cancel, pages=pages
     ):
         report = report.model_copy(update={"environment": checked.aside})

@@ -17,6 +17,7 @@ __all__ = ["Work", "build", "change", "deliver", "design", "frame", "verify"]
 
 def frame(work: Work, blueprint_hash: str) -> str:
     """Renders a web app, and has its team write the rest. Gives the id of the revision."""
+    from ..stacks.webapp.choice import Stack
     from ..stacks.webapp.frame import render
     from ..stacks.webapp.integrating import integrate
     from .assembling import put_with_frame
@@ -24,6 +25,7 @@ def frame(work: Work, blueprint_hash: str) -> str:
     from .teamwork import first_tree
 
     blueprint = read_blueprint(blobs.get(work.database, blueprint_hash), "The stored blueprint")
+    work.begin_install(Stack(backend=blueprint.backend, database=blueprint.database))
     # The first look does not wait for env/.
     blueprint = blueprint.model_copy(update={"environment": False})
     projects.retitle(work.database, work.run.project_id, blueprint.title, "webapp")
@@ -84,7 +86,9 @@ def _best(work: Work, revision_id: str) -> str:
 
         stack = teamwork if run.brief.kind == "webapp" else repairing
         return rounds.check_if_edited(work) or str(stack.check_and_repair(work, tree))
-    runs.set_report(work.database, run, *work.check(tree, run.brief.kind))
+    from .environments import check_beside_environment
+
+    runs.set_report(work.database, run, *check_beside_environment(work, tree))
     return revision_id
 
 

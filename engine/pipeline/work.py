@@ -20,9 +20,13 @@ from ..core.tree import Tree, tree_digest
 from ..store import blobs, keys, limits, projects, quotas, runs
 from ..store.database import Database
 from ..store.journal import RunLedger
+from .beginnings import Beginnings
 
 if TYPE_CHECKING:
     from ..agents.tasks import Crew
+    from ..stacks.webapp.choice import Stack
+    from ..verify.environment import Checked
+    from ..verify.running import Lend
     from ..verify.spared import Spared
 
 
@@ -35,6 +39,9 @@ class Work:
     cancel: CancelToken
     pages: dict[str, dict[str, bytes]] = field(default_factory=dict)
     """The front ends that its checks have built, by the digest of their tree."""
+    environments: dict[str, "Checked"] = field(default_factory=dict)
+    """Those that passed beside their app's checks, likewise."""
+    beginnings: Beginnings | None = None
 
     @property
     def ledger(self) -> RunLedger:
@@ -93,8 +100,19 @@ class Work:
 
         prepare_sandbox(self.settings, self.cancel, lambda step: self.notify("activity", step))
 
+    def begin_install(self, stack: "Stack") -> None:
+        """For the first check of a web app, which a later phase makes."""
+        if self.beginnings:
+            self.beginnings.begin_install(stack, self.settings)
+
     def check(
-        self, tree: Tree, kind: Kind | None, *, draft: bool = False, spared: "Spared | None" = None
+        self,
+        tree: Tree,
+        kind: Kind | None,
+        *,
+        draft: bool = False,
+        spared: "Spared | None" = None,
+        lend: "Lend | None" = None,
     ) -> tuple[Report, tuple[Shot, ...]]:
         """The report, and its screenshots, which are stored."""
         from ..verify import check_tree
@@ -108,6 +126,8 @@ class Work:
             kind=kind,
             test=self.run.brief.test,
             draft=draft,
+            lend=lend,
+            head_start=self.beginnings.install if self.beginnings else None,
             spared=spared or NOTHING,
         )
         self.pages[tree_digest(tree)] = evidence.pages

@@ -9,9 +9,8 @@ from ..core.tree import File, Tree, tree_digest
 from ..sandbox import Process
 from ..stacks.webapp import checks
 from ..stacks.webapp.backends import backend_in
-from ..stacks.webapp.blueprint import Blueprint
 from ..stacks.webapp.choice import Wish, settled
-from ..stacks.webapp.frame import pristine_setup, render
+from ..stacks.webapp.frame import pristine_setup, stock_manifests
 from ..verify.trial import Failed
 from ..verify.webapp.manifests import installable
 from ..verify.webapp.tools import check_install
@@ -32,16 +31,7 @@ _KEPT = "It is kept, and comes back with the version that it was entered in."
 
 def standard(wish: Wish) -> Tree:
     """The manifests that a frame starts with, to install while the design is being written."""
-    field = {"id": "name", "name": "Name", "type": "text"}
-    entity = {"id": "item", "name": "Item", "plural": "Items", "fields": [field]}
-    stack = settled(wish)
-    plan = {
-        "title": "Any",
-        "entities": [entity],
-        "backend": stack.backend,
-        "database": stack.database,
-    }
-    return _manifests(render(Blueprint.model_validate(plan)))
+    return _manifests(stock_manifests(settled(wish)))
 
 
 def packages(tree: Tree) -> str:

@@ -11,7 +11,8 @@ from ..store import journal, runs
 from ..store.database import Unreachable
 from .access import Access
 
-_POLL_SECONDS = 0.1
+_POLL_SECONDS = (0.05, 0.3)
+"""Just after an event, and when nothing has happened for a while."""
 _PICK_UP_SECONDS = 2.0
 
 
@@ -19,13 +20,15 @@ def follow(
     access: Access, run_id: str, on_event: Callable[[Event], object], cancel: CancelToken
 ) -> Run:
     database, cursor, looked = access.database, 0, time.monotonic()
+    pause = _POLL_SECONDS[0]
     while True:
+        pause = min(pause * 1.5, _POLL_SECONDS[1])
         try:
             if cancel.cancelled:
                 runs.stop(database, access.run(run_id), "cancelled")
             run = access.run(run_id)
             for event in journal.read(database, run_id, cursor):
-                cursor = event.number
+                cursor, pause = event.number, _POLL_SECONDS[0]
                 on_event(event)
             if not run.active:
                 return run
@@ -38,4 +41,4 @@ def follow(
         except Unreachable:
             if cancel.cancelled:
                 raise
-        time.sleep(_POLL_SECONDS)
+        time.sleep(pause)

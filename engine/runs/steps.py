@@ -5,7 +5,7 @@ import logging
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import partial
 from itertools import count
@@ -22,6 +22,7 @@ from ..core.records import Run
 from ..core.settings import Settings
 from ..core.tree import digest
 from ..pipeline import phases
+from ..pipeline.beginnings import Beginnings
 from ..store import holdings, journal, projects, runs
 from ..store.attempts import AttemptStore, PatientStore
 from ..store.database import Database, Unreachable, explained
@@ -47,11 +48,14 @@ class Attempts:
     settings: Settings
     database: Database
     closing: CancelToken
+    _beginnings: dict[tuple[str, int], Beginnings] = field(default_factory=dict)
+    """By the run's id and the attempt's number."""
 
     def see_through(
         self, run_id: str, number: int, step: Callable[[Phase, str], str | None]
     ) -> None:
         """`step` comes back to `phase`, unless an earlier attempt has finished that one."""
+        self._beginnings[run_id, number] = Beginnings()
         try:
             run = self._current(run_id, number)
             given = _start_of(run)
@@ -67,6 +71,8 @@ class Attempts:
         except StoreError as error:
             # The run is still active, and goes on once the store takes writes again.
             _log.warning("%s", error, extra={"run": run_id})
+        finally:
+            self._beginnings.pop((run_id, number)).close()
 
     def phase(self, run_id: str, number: int, phase: Phase, given: str) -> str | None:
         """What the phase gives to the next one, or None if the attempt ends here."""
@@ -119,7 +125,11 @@ class Attempts:
         notify = _notifier(database, run, phase, activities)
         runs.begin(database, run)
         notify("phase", PHASE_TITLES[phase], phase=phase, status="started")
-        work = phases.Work(self.settings.for_owner(owner), database, run, notify, cancel)
+        settings, begun = (
+            self.settings.for_owner(owner),
+            self._beginnings.get((run.id, run.attempt)),
+        )
+        work = phases.Work(settings, database, run, notify, cancel, beginnings=begun)
         result = _PHASES[phase](work, given)
         cancel.check()
         notify("phase", PHASE_TITLES[phase], phase=phase, status="finished")

@@ -1,5 +1,7 @@
 """Hands a tree to the checks of its kind."""
 
+from typing import TYPE_CHECKING
+
 from ..core.brief import Kind
 from ..core.cancel import CancelToken
 from ..core.events import Notify
@@ -7,8 +9,11 @@ from ..core.settings import Settings
 from ..core.tree import Tree
 from ..stacks.kinds import kind_of
 from .evidence import Evidence
-from .running import Checking
+from .running import Checking, Lend
 from .spared import NOTHING, Spared
+
+if TYPE_CHECKING:
+    from .webapp.head_start import HeadStart
 
 
 def check_tree(
@@ -21,6 +26,8 @@ def check_tree(
     test: bool = True,
     draft: bool = False,
     spared: Spared = NOTHING,
+    lend: Lend | None = None,
+    head_start: "HeadStart | None" = None,
 ) -> Evidence:
     """A fault of the project's is a failed check, and a want of the machine's a skipped one."""
     match kind or kind_of(tree):
@@ -33,5 +40,8 @@ def check_tree(
             from .site.checking import check
         case _:
             from .webapp.checking import check
-    checking = Checking(tree, settings, notify, cancel, test, draft, spared)
+    if head_start and not head_start.fits(tree):
+        head_start.close()
+        head_start = None
+    checking = Checking(tree, settings, notify, cancel, test, draft, spared, lend, head_start)
     return checking.evidence(check(checking))

@@ -6,6 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
+from typing import TYPE_CHECKING
 
 from ..core.cancel import CancelToken
 from ..core.errors import MissingToolError
@@ -22,7 +23,12 @@ from .findings import MAX_MESSAGE, plain, shortened
 from .spared import NOTHING, Spared
 from .trial import Failed, Skipped, Trial
 
+if TYPE_CHECKING:
+    from .webapp.head_start import HeadStart
+
 Action = Callable[[Trial], None]
+Lend = Callable[[Mapping[str, bytes]], None]
+"""Is given a web app's built front end, once the cores have room for another browser."""
 _MAX_FINDINGS = 20
 _MAX_LOG = 20_000
 _NOT_TESTED = "Tests were turned off for this build. Run `repowright verify` on it to run any."
@@ -51,6 +57,9 @@ class Checking:
     """It will be checked again if a test fails, so slow proofs can wait."""
     spared: Spared = NOTHING
     """What is left out is missing from the report."""
+    lend: Lend | None = None
+    head_start: "HeadStart | None" = None
+    """Its sandbox is used, so it must fit the tree."""
     has_failing_test: bool = False
     """An acceptance test has failed, which fails no check."""
     checks: list[Check] = field(default_factory=list)
@@ -81,7 +90,11 @@ class Checking:
         stop, say = CancelToken(), partial(self.notify, "activity")
         with self.cancel.calling(stop.cancel), ExitStack() as stack:
             try:
-                sandbox = stack.enter_context(open_sandbox(self.settings, stop, say=say))
+                sandbox = stack.enter_context(
+                    self.head_start.taken(stop)
+                    if self.head_start
+                    else open_sandbox(self.settings, stop, say=say)
+                )
             except MissingToolError as missing:
                 self.checks += [self._announce(ended(s, "skipped", [str(missing)])) for s in steps]
             else:

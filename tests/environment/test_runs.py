@@ -8,6 +8,7 @@ import pytest
 from engine import public
 from engine.agents.scenarios import write_scenarios
 from engine.core.cancel import CancelToken
+from engine.core.errors import Cancelled
 from engine.core.report import Check, Commands, Report
 from engine.core.tree import File
 from engine.pipeline import environments
@@ -17,7 +18,7 @@ from engine.stacks.openenv import checks
 from engine.stacks.webapp.environment.scenarios import SCENARIOS_PATH, file_of
 from engine.stacks.webapp.frame import render
 from engine.stacks.webapp.names import name_app
-from engine.verify.environment import check_environment, checking
+from engine.verify.environment import ahead, check_environment, checking
 from engine.verify.trial import Trial
 from tests.agents.scripted import ScriptedModel
 from tests.apps import blueprint_of, written_for
@@ -113,11 +114,29 @@ def test_a_build_has_an_environment_unless_told_not_to(monkeypatch, option, sett
 def test_a_run_delivers_the_list_of_tasks_that_are_left_out(monkeypatch, failing):
     failing.add("c")
     monkeypatch.setattr(environments.Work, "check", lambda *_, **__: (RUNS, ()))
+    monkeypatch.setattr(environments.Work, "begin_install", lambda *_: None)
     request = Request(blueprint=("notes.json", NOTES.model_dump_json().encode()), environment=True)
     with open_runs() as runs:
         run = finish(runs, runs.start(request))
         assert checks.LEFT_OUT_PATH in runs.paths(run.revision_id)
     assert (run.report.verdict, run.report.environment.status) == ("runs", "runs")
+
+
+@pytest.mark.parametrize("flawed", [False, True])
+def test_an_environment_that_was_checked_beside_its_app_counts_only_if_flawless(
+    tree, settings, failing, flawed
+):
+    failing.update("b" * flawed)
+    with ahead(tree, settings, CancelToken()) as begun:
+        begun.lend({"app/frontend/dist/index.html": b"<html>"})
+        checked = begun.flawless(RUNS, lambda *_, **__: None)
+    assert (checked and checked.aside.status) == (None if flawed else "runs")
+
+
+def test_an_environment_is_called_off_when_its_app_built_no_pages(tree, settings, failing):
+    with ahead(tree, settings, CancelToken()) as begun:
+        assert begun.flawless(RUNS, lambda *_, **__: None) is None
+    assert isinstance(begun.checking.exception(timeout=0), Cancelled)
 
 
 BUYING = {

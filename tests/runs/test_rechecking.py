@@ -10,6 +10,7 @@ from engine.core.cancel import CancelToken
 from engine.core.report import Report
 from engine.deliver.archive import unpack
 from engine.pipeline import teamwork
+from engine.pipeline.beginnings import Beginnings
 from engine.runs import Runs, open_runs
 from engine.stacks.webapp.checks import STEPS
 from engine.stacks.webapp.frame import COMMANDS
@@ -55,6 +56,7 @@ def checks(monkeypatch):
     monkeypatch.setattr(verify, "check_tree", check_tree)
     monkeypatch.setattr(carrying, "check_tree", check_tree)
     monkeypatch.setattr(running, "open_sandbox", lambda *_, **__: nullcontext())
+    monkeypatch.setattr(Beginnings, "begin_install", lambda *_: None)
     monkeypatch.setattr(running, "require_room", lambda *_: None)
     return ran
 

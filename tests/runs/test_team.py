@@ -8,6 +8,7 @@ import pytest
 from engine import public, verify
 from engine.agents import designer
 from engine.core.report import Check, Finding, Report, RequirementResult, Screenshot
+from engine.pipeline.beginnings import Beginnings
 from engine.runs import open_runs
 from engine.stacks.plan import ACCEPTANCE_PATH
 from engine.stacks.webapp.checks import DEMO_PATH
@@ -78,6 +79,7 @@ def marked(tree, **_):
 def build(monkeypatch, request):
     if not request.node.get_closest_marker("full"):
         monkeypatch.setattr(verify, "check_tree", marked)
+        monkeypatch.setattr(Beginnings, "begin_install", lambda *_: None)
 
     def build(team, blueprint=None, **options):
         monkeypatch.setattr(designer, "design_app", lambda *_: blueprint or blueprint_of("shop"))

@@ -6,6 +6,7 @@ MANIFEST_PATH = "env/openenv.yaml"
 SETUP_PATH = "env/scripts/setup"
 LEFT_OUT_PATH = "env/tasks/left_out.json"
 REQUIREMENTS_PATH = "env/requirements.txt"
+VENV = "env/.venv"
 SETUP_COMMAND = f"{SETUP_PATH} --packages-only"
 CHECK_COMMAND = "env/scripts/check"
 BROWSER_SAMPLE = 2

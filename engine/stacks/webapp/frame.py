@@ -1,6 +1,7 @@
 """Renders a blueprint into a whole project, with no model."""
 
 import json
+from functools import cache
 from pathlib import Path
 
 from ...core.report import Commands
@@ -10,6 +11,7 @@ from .acceptance import render_acceptance
 from .backends import BackEnd, backend_of
 from .blueprint import Blueprint
 from .checks import BLUEPRINT_PATH, DEMO_PATH
+from .choice import Stack
 from .containers.render import image_name, render_containers
 from .databases import POSTGRES, storage_of
 from .demo.data import demo_data
@@ -55,6 +57,17 @@ def render(blueprint: Blueprint) -> Tree:
 def pristine_setup(backend: BackEnd) -> File:
     """The frame's own script. A project's copy may have been edited, so it gets no network."""
     return _TEMPLATES.one(f"{COMMANDS.setup}.j2", **_about(backend))
+
+
+@cache
+def stock_manifests(stack: Stack) -> Tree:
+    """What a frame's install reads, to install it while the design is being written."""
+    field = {"id": "name", "name": "Name", "type": "text"}
+    entity = {"id": "item", "name": "Item", "plural": "Items", "fields": [field]}
+    blueprint = Blueprint.model_validate({"title": "Any", "entities": [entity], **dict(stack)})
+    backend, app = backend_of(blueprint), name_app(blueprint)
+    tree = {**backend.render(app), **render_frontend(app), **render_acceptance(app)}
+    return {**{p: tree[p] for p in backend.manifests}, COMMANDS.setup: pristine_setup(backend)}
 
 
 def _about(backend: BackEnd) -> dict[str, object]:

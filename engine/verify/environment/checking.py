@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -28,6 +28,8 @@ from .installing import install, patience
 
 Problems = dict[str, dict[str, str]]
 """By a template's name and a mode, what was wrong. It is empty where all was well."""
+Built = Callable[[], Mapping[str, bytes]]
+"""Gives the front end that the app's own checks build, and may wait for it."""
 
 _REPORTS = ".env-reports"
 _OTHER_SEED = re.compile("Seed [1-9]")
@@ -81,7 +83,7 @@ def check_environment(
     `pages` is the front end, if the app's own checks have built it.
     """
     kind = kind_of(tree)
-    if not _is_meant(tree, kind):
+    if not is_meant(tree, kind):
         return None
     if checks.MANIFEST_PATH not in tree:
         why = f"There is none: {checks.MANIFEST_PATH} is missing."
@@ -89,12 +91,24 @@ def check_environment(
     if not test or app_report.verdict == "failed":
         why = "the project failed its own checks" if test else "tests were turned off"
         return Checked(Aside(status="unchecked", summary=f"Not checked, because {why}."), tree)
+    built = (lambda: pages) if pages else None
+    return run_checks(tree, settings, notify, cancel, built, may_leave_out, spared)
 
+
+def run_checks(
+    tree: Tree,
+    settings: Settings,
+    notify: Notify,
+    cancel: CancelToken,
+    built: Built | None,
+    may_leave_out: bool = False,
+    spared: Spared = NOTHING,
+) -> Checked:
     found = _Found(_listed(tree), may_leave_out)
     actions: Mapping[str, Action] = {
-        checks.INSTALL.name: lambda trial: install(trial, pages),
+        checks.INSTALL.name: lambda trial: install(trial, built is not None),
         checks.TOOLS.name: found.with_tools,
-        checks.BROWSER.name: lambda trial: found.in_browser(trial, is_built=bool(pages)),
+        checks.BROWSER.name: lambda trial: found.in_browser(trial, built),
     }
 
     def tell(sort: str, text: str, /, **_: object) -> None:
@@ -103,7 +117,7 @@ def check_environment(
             notify("activity", text)
 
     checking = Checking(tree, settings, tell, cancel, spared=spared)
-    steps = (checks.INSTALL, checks.TOOLS, *[checks.BROWSER] * (kind == "webapp"))
+    steps = (checks.INSTALL, checks.TOOLS, *[checks.BROWSER] * (kind_of(tree) == "webapp"))
     checking.run(steps, lambda _: actions)
     tried = found.tried("tools")
     failed = (f for check in checking.checks if check.status == "failed" for f in check.findings)
@@ -116,7 +130,7 @@ def check_environment(
     )
 
 
-def _is_meant(tree: Tree, kind: Kind | None) -> bool:
+def is_meant(tree: Tree, kind: Kind | None) -> bool:
     if kind == "webapp":
         with suppress(InputError):
             return blueprint_of(tree).environment
@@ -148,8 +162,10 @@ class _Found:
         broken = [Finding(message=f"{name}: {s}") for name, s in results.checks.items() if s]
         self._judge("tools", broken)
 
-    def in_browser(self, trial: Trial, *, is_built: bool) -> None:
-        if not is_built:
+    def in_browser(self, trial: Trial, built: Built | None) -> None:
+        if built:
+            trial.sandbox.put({path: File(data) for path, data in built().items()})
+        else:
             check_build(trial)
         self._run(trial, "browser", f" --sample {checks.BROWSER_SAMPLE}")
         if any(_NO_BROWSER in said for said in self.tried("browser").values()):

@@ -1,13 +1,12 @@
 """Makes a sandbox ready to run a project's environment."""
 
-from collections.abc import Mapping
-
-from ...core.tree import File, Tree
+from ...core.tree import Tree
 from ...stacks.kinds import kind_of
 from ...stacks.openenv import checks
 from ...stacks.openenv.skeleton import Skeleton, stem_in
 from ...stacks.webapp.environment.render import skeleton_of
 from ...stacks.webapp.evolving import blueprint_of
+from ..bytecode import supply_bytecode
 from ..python.preparing import prepare
 from ..trial import Trial
 from ..webapp.manifests import safe_requirements
@@ -19,10 +18,10 @@ def skeleton_in(tree: Tree) -> Skeleton:
     return Skeleton(stem) if kind_of(tree) == "python" else skeleton_of(blueprint_of(tree), stem)
 
 
-def install(trial: Trial, pages: Mapping[str, bytes] | None = None) -> None:
+def install(trial: Trial, is_built: bool = False) -> None:
     """No code of the project's is in the sandbox until the last use of the network.
 
-    With `pages`, the built front end, only a server in Node.js needs the app's own set-up.
+    If the front end `is_built` elsewhere, only a server in Node.js needs the app's own set-up.
     """
     skeleton = skeleton_in(trial.tree)
     paths = filter(None, (checks.REQUIREMENTS_PATH, skeleton.packages))
@@ -32,11 +31,11 @@ def install(trial: Trial, pages: Mapping[str, bytes] | None = None) -> None:
     skip_if_offline(result)
     if result.exit_code:
         raise trial.failure(checks.SETUP_COMMAND, result, "INSTALL_TIMEOUT")
-    if pages and not skeleton.node:
+    supply_bytecode(trial, checks.VENV)
+    if is_built and not skeleton.node:
         trial.sandbox.put(trial.tree)
     else:
         (check_install if skeleton.browser else prepare)(trial)
-    trial.sandbox.put({path: File(data) for path, data in (pages or {}).items()})
 
 
 def patience(trial: Trial) -> dict[str, str]:

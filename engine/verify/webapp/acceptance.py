@@ -17,6 +17,7 @@ from ..trial import Failed, Skipped, Trial
 
 BACKEND_TESTS = "SUITE=backend scripts/test"
 ACCEPTANCE_TESTS = "SUITE=acceptance scripts/test"
+PROVING = "Proving the requirements"
 
 _HELPERS = (HARNESS_FOLDER, "tests/conftest.py")
 _FAILING = ("failed", "error")
@@ -80,7 +81,7 @@ class Acceptance:
             return
         if self._checking.draft and self._checking.has_failing_test:
             return
-        self._checking.notify("activity", "Proving the requirements")
+        self._checking.notify("activity", PROVING)
         board = Switchboard(app, trial.tree)
 
         def described(part: str) -> str:

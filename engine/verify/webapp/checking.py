@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from ...core.errors import InputError
@@ -55,11 +56,16 @@ def check(checking: Checking) -> Report:
             built = trial.sandbox.get(checks.BUILT_PAGE.rpartition("/")[0])
             checking.pages = {path: file.data for path, file in built.items()}
 
+    def then_lend(action: Action, trial: Trial) -> None:
+        action(trial)
+        if checking.lend:
+            checking.lend(checking.pages)
+
     def actions(session: Session) -> dict[str, Action]:
         session.stack.enter_context(running)
         command = BACKEND_TESTS if acceptance.applies else COMMANDS.test
         found: dict[str, Action] = {
-            "install": tools.check_install,
+            "install": (checking.head_start or tools).check_install,
             "types": tools.check_types,
             "build": build,
             "tests": lambda trial: tools.check_tests(with_time_for(blueprint, trial), command),
@@ -71,6 +77,7 @@ def check(checking: Checking) -> Report:
             running.enter_context(closing(driver))
             app = name_app(blueprint, as_rendered=True)
             found |= _LiveChecks(app, driver, running, notes).actions()
+            found["pages"] = partial(then_lend, found["pages"])
         return found | {
             n: with_database(blueprint, found[n]) for n in ("tests", "start", "journey")
         }

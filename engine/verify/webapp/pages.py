@@ -11,8 +11,9 @@ from ..trial import Failed, Trial
 from .axe import Audit
 from .faults import Faults
 from .live import NOBODY, Live
-from .tab import DEVICES, NOWHERE, Tab, open_tab
+from .tab import NOWHERE, Tab, open_tab
 from .tour import Stop, Tour, pattern_of, plan
+from .windows import DEVICES
 
 _ENOUGH_FAULTS = 12
 _MOST_LINKS = 40

@@ -1,8 +1,7 @@
 """One browser tab that notices everything that goes wrong in it."""
 
-import json
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -16,17 +15,9 @@ from ..trial import Failed, Trial
 from .live import Account, Live
 from .rows import REFUSALS
 from .server import ORIGIN, Reply
+from .windows import window
 
 NOWHERE = "/no/such/page/exists"
-DEVICES: dict[Device, dict[str, Any]] = {
-    "laptop": {"viewport": {"width": 1280, "height": 800}},
-    "phone": {
-        "viewport": {"width": 390, "height": 844},
-        "device_scale_factor": 2,
-        "is_mobile": True,
-        "has_touch": True,
-    },
-}
 LOADED = """() => document.querySelector("main h1")
     && !document.querySelector("[aria-busy=true]") && document.fonts.status === "loaded" """
 # As the browser's Forward button does, by way of an unknown address, since two views of one list
@@ -58,18 +49,26 @@ class Tab:
         self.refusals: list[str] | None = None
         """While it is a list, what custom code may refuse is put there and is no problem."""
         self._patience = trial.settings.command_timeout / 6
-        self._sound = False
+        self.is_sound = False
         self._problems: list[str] = []
         self._pending: set[Request] = set()
         self._replies: list[Response] = []
         self._scrutinised: set[str] = set()
         page.set_default_timeout(self._patience * 1000)
-        page.on("pageerror", lambda error: self._problems.append(f"Uncaught error: {error}"))
-        page.on("console", self._on_console)
-        page.on("request", lambda request: self._pending.add(request))
-        page.on("requestfinished", lambda request: self._pending.discard(request))
-        page.on("requestfailed", self._on_failure)
-        page.on("response", self._on_response)
+        self._listeners: dict[Any, Callable[[Any], None]] = {
+            "pageerror": lambda error: self._problems.append(f"Uncaught error: {error}"),
+            "console": self._on_console,
+            "request": lambda request: self._pending.add(request),
+            "requestfinished": lambda request: self._pending.discard(request),
+            "requestfailed": self._on_failure,
+            "response": self._on_response,
+        }
+        for event, listener in self._listeners.items():
+            page.on(event, listener)
+
+    def stop_listening(self) -> None:
+        for event, listener in self._listeners.items():
+            self.page.remove_listener(event, listener)
 
     def open(self, path: str, *, shows: str = "", pictured: bool = False) -> str:
         """Go to `path`, and give its heading. `shows` selects something that it must hold.
@@ -85,7 +84,7 @@ class Tab:
                 screenshot=pictured,
             )
         )
-        was_sound, self._sound = self._sound, False
+        was_sound, self.is_sound = self.is_sound, False
         if not (was_sound and self.page.evaluate(MOVE, path)):
             try:
                 # What the last page still does must not be put down to this one.
@@ -97,12 +96,12 @@ class Tab:
             except BrowserTimeout:
                 raise Failed(f"It did not load in {self._patience:.0f} s.") from None
         heading = self.settle(shows)
-        self._sound = True
+        self.is_sound = True
         return heading
 
     def reset(self) -> None:
         """What the page does from now on is of no interest, and the next is loaded afresh."""
-        self._sound = False
+        self.is_sound = False
 
     def settle(self, shows: str = "") -> str:
         """Wait until the page has all its data, and raise `Failed` for what went wrong."""
@@ -186,18 +185,9 @@ def _describe(request: Request) -> str:
 def open_tab(
     trial: Trial, live: Live, browser: Browser, device: Device, user: Account
 ) -> Iterator[Tab]:
-    context = browser.new_context(
-        **DEVICES[device],
-        locale="en-US",
-        timezone_id="UTC",
-        reduced_motion="reduce",
-        accept_downloads=False,
-    )
-    try:
-        if user.token:
-            store = f"localStorage.setItem('token', {json.dumps(user.token)})"
-            context.add_init_script(f"if (location.origin === '{ORIGIN}') {store}")
-        yield Tab(trial, live, context.new_page(), device, user)
-    finally:
-        with suppress(Error):
-            context.close()
+    with window(browser, device, ORIGIN, user.token, lambda: tab.is_sound) as page:
+        tab = Tab(trial, live, page, device, user)
+        try:
+            yield tab
+        finally:
+            tab.stop_listening()

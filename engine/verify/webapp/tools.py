@@ -4,10 +4,12 @@ import re
 from xml.etree import ElementTree
 
 from ...core.report import Finding
+from ...core.tree import Tree
 from ...sandbox import Result
 from ...stacks.webapp import checks
 from ...stacks.webapp.backends import backend_in
 from ...stacks.webapp.frame import COMMANDS, pristine_setup
+from ..bytecode import supply_bytecode
 from ..findings import ending, located, plain
 from ..trial import Failed, Skipped, Trial
 from .manifests import installable
@@ -28,29 +30,43 @@ _REPORTING = (
 
 def check_install(trial: Trial) -> None:
     """Leaves the sandbox holding the whole tree and its packages."""
+    finish_install(trial, install_packages(trial))
+
+
+def install_packages(trial: Trial) -> Tree:
+    """The part with the network, which sees only the manifests. Gives them as they were used."""
     if trial.sandbox.run(checks.NODE_PROBE, timeout=trial.settings.command_timeout).exit_code:
         raise Skipped(checks.NODE_ADVICE)
     if checks.SETUP_PATH not in trial.tree:
         raise Failed(Finding(path=checks.SETUP_PATH, message="This file is missing. Restore it."))
-    backend = backend_in(trial.tree)
-    pristine, timeout = pristine_setup(backend), trial.settings.install_timeout
+    pristine = pristine_setup(backend_in(trial.tree))
     for registry in (_npm_registry(trial), None):
         manifests = installable(trial.tree, registry)
         trial.sandbox.put({**manifests, checks.SETUP_PATH: pristine})
-        result = trial.run(COMMANDS.setup, timeout=timeout, network=True)
+        result = trial.run(COMMANDS.setup, timeout=trial.settings.install_timeout, network=True)
         # A registry may keep its archives somewhere unusual. With no addresses, npm asks it.
         if not (registry and "code E404" in result.output):
             break
     skip_if_offline(result)
+    if result.exit_code:
+        trial.sandbox.put(trial.tree)
+        raise trial.failure(COMMANDS.setup, result, "INSTALL_TIMEOUT")
+    supply_bytecode(trial, ".venv")
+    return manifests
+
+
+def finish_install(trial: Trial, manifests: Tree) -> None:
     trial.sandbox.put(trial.tree)
-    own = trial.tree[checks.SETUP_PATH]
-    if not result.exit_code and (own.data, own.executable) != (pristine.data, pristine.executable):
-        trial.log.append(f"{checks.SETUP_PATH} was edited, so that version runs with no network:")
-        # npm finds archives in its cache only by the addresses that it fetched them from.
-        locks = [lock for _, lock in backend.npm_manifests]
-        trial.sandbox.put({lock: manifests[lock] for lock in locks})
-        result = trial.run(COMMANDS.setup, timeout=timeout)
-        trial.sandbox.put({lock: trial.tree[lock] for lock in locks})
+    backend = backend_in(trial.tree)
+    own, pristine = trial.tree[checks.SETUP_PATH], pristine_setup(backend)
+    if (own.data, own.executable) == (pristine.data, pristine.executable):
+        return
+    trial.log.append(f"{checks.SETUP_PATH} was edited, so that version runs with no network:")
+    # npm finds archives in its cache only by the addresses that it fetched them from.
+    locks = [lock for _, lock in backend.npm_manifests]
+    trial.sandbox.put({lock: manifests[lock] for lock in locks})
+    result = trial.run(COMMANDS.setup, timeout=trial.settings.install_timeout)
+    trial.sandbox.put({lock: trial.tree[lock] for lock in locks})
     if result.exit_code:
         raise trial.failure(COMMANDS.setup, result, "INSTALL_TIMEOUT")
 
