@@ -1,0 +1,1 @@
+"""The bare side of benchmarks/floor.py."""
