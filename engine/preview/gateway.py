@@ -26,8 +26,9 @@ _MAX_CONNECTIONS = 256
 _SILENCE = 60.0
 _SCRIPT = Path(__file__).with_name("page.js").read_bytes()
 _WAITING_PAGE = Path(__file__).with_name("waiting.html").read_bytes()
+_GONE_PAGE = Path(__file__).with_name("gone.html").read_bytes()
 _READING = (b"GET", b"HEAD", b"OPTIONS")
-_NOT_HERE = b"There is no preview at this address. If it was yours, open its project's page."
+_HTML = b"text/html; charset=utf-8"
 _TEXT = b"text/plain; charset=utf-8"
 _BROKEN = (OSError, h11.ProtocolError, RepowrightError)
 
@@ -115,7 +116,9 @@ class Gateway(socketserver.ThreadingTCPServer):
         token = self.address.token_in(header(request.headers, b"host").decode("latin-1"))
         target = self._find(token) if token else None
         if target is None or not request.target.startswith(b"/"):
-            return reply(404, _NOT_HERE)
+            if is_navigation(request):
+                return reply(404, _GONE_PAGE, _HTML)
+            return reply(404, b"There is no preview at this address.")
         if not has_room:
             return reply(503, b"The preview is busy. Try again.", _TEXT, (b"connection", b"close"))
         path = request.target.partition(b"?")[0].decode("latin-1")
@@ -140,7 +143,7 @@ class Gateway(socketserver.ThreadingTCPServer):
 
         target.visit(navigating=is_navigation(request))
         if is_navigation(request) and request.method == b"GET" and not target.view().url:
-            return reply(503, _WAITING_PAGE, b"text/html; charset=utf-8")
+            return reply(503, _WAITING_PAGE, _HTML)
         try:
             self._relay(target, visitor, request, body, f"{request.method.decode()} {path}")
         except _BROKEN:

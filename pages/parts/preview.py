@@ -75,7 +75,7 @@ def _show_bar(runs: Runs, project_id: str, preview: Preview) -> str:
         _show_log(runs, project_id)
         _show_reset(runs, project_id)
         if preview.url and runs.is_visitor:
-            _show_address(runs, project_id)
+            _show_address(runs, project_id, preview.url)
         if preview.url:
             st.link_button("Open in a tab", preview.url, icon=":material/open_in_new:")
     return device or "Laptop"
@@ -112,15 +112,16 @@ def _show_reset(runs: Runs, project_id: str) -> None:
         st.button("Yes, delete the data", type="primary", on_click=reset)
 
 
-def _show_address(runs: Runs, project_id: str) -> None:
+def _show_address(runs: Runs, project_id: str, url: str) -> None:
     def renew() -> None:
         st.session_state["preview-address"] = False
         runs.previews.stop(project_id)
         runs.previews.start(project_id)
 
     with st.popover("Address", type="tertiary", key="preview-address", on_change="rerun"):
+        st.code(url, language=None, wrap_lines=True)
         st.markdown(
-            "Anyone whom you give this preview's address can use it and change its data, until "
+            "Anyone who has this address can use the preview and change its data, until "
             f"{ADDRESS_SECONDS // 60} minutes after you last use this page. A new address ends the "
             "old one at once, and keeps the data."
         )

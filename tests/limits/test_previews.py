@@ -83,7 +83,10 @@ def test_an_address_dies_unless_its_owner_keeps_looking(runs):
 
     def status(token):
         url = f"http://127.0.0.1:{host.gateway.server_address[1]}/.repowright/state"
-        return httpx.get(url, headers={"Host": f"{token}.localhost"}, trust_env=False).status_code
+        headers = {"Host": f"{token}.localhost", "Accept": "text/html"}
+        reply = httpx.get(url, headers=headers, trust_env=False)
+        assert ("ask them for the new address" in reply.text) == (reply.status_code == 404)
+        return reply.status_code
 
     place = host.find(project_id)
     place.attended_at -= previews.ADDRESS_SECONDS - 30
