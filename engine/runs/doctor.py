@@ -56,6 +56,8 @@ def examine_model(request: Request, settings: Settings) -> Tool:
         status, model = "ready" if there else "on_first_use", there or model
         advice = "" if there else "It is downloaded when it is first needed. "
         advice += "For a stronger one, set OPENAI_API_KEY, GOOGLE_API_KEY or ANTHROPIC_API_KEY."
+    if settings.hosted and llm.shared_offer(settings) is None:
+        advice = f"Visitors are offered no model, and must bring their own key. {advice}".strip()
     found = f"{provider.label}: {model or provider.default_model or 'the model that it serves'}"
     return Tool.model_validate({**about, "status": status, "found": found, "advice": advice})
 

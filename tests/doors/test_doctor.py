@@ -61,3 +61,10 @@ def test_a_model_that_lacks_its_key_or_its_weights_says_so(settings, tmp_path):
 def test_the_advice_fits_the_system(manager, image, sign, monkeypatch):
     monkeypatch.setattr(shutil, "which", lambda name: name == manager)
     assert sign in advice_for("postgres", image=image)
+
+
+def test_it_says_when_visitors_get_no_model(settings, monkeypatch):
+    hosted = settings.model_copy(update={"hosted": "anonymous"})
+    assert "bring their own key" in examine_model(Request(), hosted).advice
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    assert examine_model(Request(), hosted).advice == ""
