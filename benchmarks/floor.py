@@ -11,6 +11,7 @@ this machine, so give it only a blueprint of your own.
 
 import argparse
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -117,8 +118,10 @@ def _medians(rounds: Sequence[dict[str, float]]) -> dict[str, float]:
 
 
 def measure(source: str | Path, rounds: int, home: Path, env: dict[str, str]) -> dict[str, Any]:
-    # The first build and the first replay only warm the caches.
-    tree = build(source, home).tree
+    # The team's replies hold no tasks for an environment.
+    has_environment = not str(source).startswith("team/")
+    # The first build and the first install only warm the caches.
+    tree = build(source, home, environment=has_environment).tree
     log = record(tree)
     _bare({"install": log["install"]}, tree, env)
     # In turns, so that a busy spell slows both alike.
@@ -134,9 +137,8 @@ def measure(source: str | Path, rounds: int, home: Path, env: dict[str, str]) ->
         "bare_checks": _medians([bare[1] for _, bare in pairs]),
         "moves": {name: len(moves) for name, moves in log.items()},
     }
-    # The team's replies hold no tasks for an environment.
-    if not str(source).startswith("team/"):
-        whole = [build(source, home, environment=True).seconds for _ in range(rounds + 1)][1:]
+    if has_environment:
+        whole = [build(source, home, environment=True).seconds for _ in range(rounds)]
         found["with_environment"] = round(statistics.median(whole), 2)
     return found
 
@@ -151,6 +153,7 @@ def main() -> None:
     sources = [given.blueprint.absolute()] if given.blueprint else given.replies
     try:
         with scratch_home() as home:
+            os.environ["REPOWRIGHT_BUILD_IMAGES"] = "false"
             env = tool_environment(home / "tools")
             apps = {Path(s).stem: measure(s, given.rounds, home, env) for s in sources}
     except (RepowrightError, OSError) as error:

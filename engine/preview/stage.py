@@ -218,8 +218,7 @@ class Stage:
             if wanted.building and wanted.kind == "webapp" and not self._warmed:
                 self._warmed = True
                 with suppress(Failed, Skipped):  # The start itself will meet this, and say so.
-                    standard = webapp.standard(wanted.stack)
-                    webapp.warm(self._bench_for("webapp", standard), standard)
+                    self._bench_for("webapp", webapp.standard(wanted.stack))
         elif wanted.tree != self._tried:
             self._tried, self._failure = wanted.tree, None
             if not (self._showing and wanted.tree == self._shown.tree):

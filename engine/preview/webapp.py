@@ -50,11 +50,6 @@ def install(bench: Bench, tree: Tree) -> None:
     check_install(bench.trial(_manifests(tree)))
 
 
-def warm(bench: Bench, tree: Tree) -> None:
-    """The first import of a package compiles it, which is most of a first start."""
-    bench.run(f"cd {_BACKEND} && {backend_in(tree).running.warm_up}")
-
-
 def start(launch: Launch) -> Showing:
     bench, folder = launch.bench, launch.folder
     showing = Showing(bench, "webapp", launch.tree, folder, port=launch.port)

@@ -23,8 +23,6 @@ class Running:
 
     serve: str
     migrate: str
-    warm_up: str
-    """Makes the first start quicker, and needs only the packages."""
     migrations_table: str
     migration_failure: str
     """A pattern for what the server prints when it cannot migrate."""
@@ -75,8 +73,6 @@ _FASTAPI = BackEnd(
     running=Running(
         serve="../../.venv/bin/python -m server",
         migrate="../../.venv/bin/python -m alembic --config ../database/alembic.ini upgrade head",
-        warm_up="../../.venv/bin/python -c 'import alembic.command, argon2, fastapi, "
-        "pydantic_settings, sqlalchemy.orm, uvicorn'",
         migrations_table="alembic_version",
         migration_failure=r"/alembic/|^Cannot use ",
     ),
@@ -95,7 +91,6 @@ _EXPRESS = BackEnd(
     running=Running(
         serve="node --import tsx src/main.ts",
         migrate="node --import tsx src/main.ts --migrate-only",
-        warm_up="true",
         migrations_table="_migrations",
         migration_failure=r"app/database/migrations/",
     ),

@@ -102,13 +102,13 @@ STEPS = (
         needs=("blueprint", "start"),
         after=("api", "access"),
     ),
-    # It has a server and a browser of its own, and its waits suffer beside another browser.
+    # It has a server and a browser of its own, and its waits suffer beside the tour of the pages.
     Step(
         name="journey",
         title="A user's whole journey works",
         activity="Following a user's journey",
         needs=("blueprint", "build"),
-        after=("form",),
+        after=("pages",),
     ),
 )
 

@@ -1,8 +1,10 @@
 """Checks a web app's environment beside the app's own checks, which leave a core idle at times."""
 
+import time
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 
 from ...core.cancel import CancelToken
 from ...core.errors import RepowrightError
@@ -15,7 +17,7 @@ from ...stacks.kinds import kind_of
 from ...stacks.openenv import checks
 from .checking import Checked, is_meant, run_checks
 
-_GLANCE_SECONDS = 0.05
+_GLANCE_SECONDS = 0.1
 
 
 class Ahead:
@@ -23,14 +25,17 @@ class Ahead:
         self.checking: Future[Checked] | None = None
         self._stop = stop
         self._pages: Mapping[str, bytes] = {}
+        self._waited = 0.0
 
     def lend(self, pages: Mapping[str, bytes]) -> None:
         """The front end, which the app's checks have built."""
         self._pages = pages
 
     def await_pages(self) -> Mapping[str, bytes]:
+        began = time.monotonic()
         while not self._pages:
             self._stop.sleep(_GLANCE_SECONDS)
+        self._waited = time.monotonic() - began
         return self._pages
 
     def flawless(self, app_report: Report, notify: Notify) -> Checked | None:
@@ -41,8 +46,14 @@ class Ahead:
         with suppress(RepowrightError):
             checked = self.checking.result()
             if checked.aside.status == "runs" and not checked.problems:
-                return checked
+                return self._without_waiting(checked)
         return None
+
+    def _without_waiting(self, checked: Checked) -> Checked:
+        *others, browser = checked.aside.checks
+        seconds = round(max(0.0, browser.seconds - self._waited), 2)
+        timed = (*others, browser.model_copy(update={"seconds": seconds}))
+        return replace(checked, aside=checked.aside.model_copy(update={"checks": timed}))
 
 
 @contextmanager
