@@ -191,6 +191,8 @@ class Meter:
         asked, most = request.get(name), self.upstream.max_output
         sent = {key: value for key, value in request.items() if key not in (*_LIMITS, "n")}
         sent["model"] = self.upstream.model
+        if self.upstream.address.provider == "builtin":
+            sent["id_slot"] = 0  # in another slot, the conversation would be read again
         sent[name] = asked if isinstance(asked, int) and 0 < asked < most else most
         if request.get("stream"):
             sent["stream_options"] = {"include_usage": True}

@@ -166,7 +166,8 @@ class _OpenModel:
         )
 
     def _key(self, messages: Sequence[Message], *options: object) -> str:
-        said = [m.model_dump(exclude_defaults=True, exclude={"fixed", "raw"}) for m in messages]
+        unsaid = {"fixed", "shared", "raw"}
+        said = [m.model_dump(exclude_defaults=True, exclude=unsaid) for m in messages]
         identity = [self.choice.model_dump(), said, *options]
         return hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()
 

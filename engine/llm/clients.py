@@ -89,6 +89,7 @@ def _openai(
     if address.provider == "builtin":
         body["temperature"] = _SAMPLING_TEMPERATURE if request.attempt else 0
         body["seed"] = request.attempt
+        body["id_slot"] = address.slot
         if request.grammar:
             body["grammar"] = request.grammar
     # Passed as options, the limit would be renamed, and a schema would bring in a parser that

@@ -5,7 +5,6 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
-from itertools import takewhile
 
 from ..core.cancel import CancelToken
 from ..core.errors import InputError, ModelError, Paused
@@ -61,13 +60,8 @@ class Connection:
             return
         with ExitStack() as turn:
             try:
-                server = self._builtin()
-                turn.enter_context(holding(server.busy, self._cancel))
-                self._cancel.check()
-                address = server.address(self._notify, self._cancel)
-                if fixed := list(takewhile(lambda message: message.fixed, messages)):
-                    self._notify("activity", purpose, tokens=0)
-                    server.prime(fixed, self._notify, self._cancel)
+                slot = self._builtin().ready(messages, purpose, self._notify, self._cancel)
+                address = turn.enter_context(slot)
             except (ModelError, InputError) as error:
                 if not self._settings.is_visitor:
                     raise

@@ -35,6 +35,8 @@ class Message(Frozen):
     """The provider's own form of an assistant's message, which may hold signatures."""
     fixed: bool = False
     """It is the same in every run, so the built-in model may keep its reading of it on disk."""
+    shared: bool = False
+    """Several short calls open with it, which the built-in model may then answer together."""
 
 
 class Turn(Frozen):

@@ -28,6 +28,8 @@ class Address(Frozen):
     """A `visitor` has an own key or server. A `guest` uses the operator's, unseen."""
     networks: tuple[IPvAnyNetwork, ...] | None = None
     """Set where a visitor typed the address. It may lead to these, and else only to public ones."""
+    slot: int = 0
+    """Which of the built-in model's slots takes the call."""
 
     @property
     def is_local(self) -> bool:

@@ -1,5 +1,6 @@
 """What is made of a small model's answers. Those here are model-written, with its usual slips."""
 
+import threading
 from dataclasses import dataclass, field
 
 import pytest
@@ -275,6 +276,30 @@ def test_a_table_with_no_ties_is_asked_where_it_belongs(answer, links):
         parent=[f"Each Mooring belongs to {answer}"],
     )
     assert [field.target for field in blueprint.entities[-1].fields if field.target] == links
+
+
+def test_what_follows_from_the_tables_is_asked_before_the_server_forgets_them():
+    blueprint, _, model = designed(
+        tables=[f"{TABLES}\nMooring: buoy text"],
+        again=["Mooring: buoy text, depth float, swinging bool"],
+        parent=["Each Mooring belongs to one Berth"],
+    )
+    assert list(shape(blueprint)["Mooring"]) == ["Buoy", "Berth", "Depth", "Swinging"]
+    quoting = [number for number, text in enumerate(model.prompts) if TABLES in text]
+    assert quoting == [1, 2]
+
+
+def test_the_name_and_the_examples_are_asked_for_at_once():
+    both = threading.Barrier(2, timeout=30)
+
+    class Together(SmallModel):
+        def ask(self, messages, *, purpose, **options):
+            if purpose in ("Naming the app", "Inventing example berths"):
+                assert messages[0].shared
+                both.wait()
+            return super().ask(messages, purpose=purpose, **options)
+
+    assert design(MARINA, Together(ANSWERS), Journal()) == designed()[0]
 
 
 def test_a_table_that_shares_only_everyday_fields_is_not_taken_for_a_copy():

@@ -1,10 +1,12 @@
 """The real llama.cpp, with a real model that is downloaded into the shared cache once."""
 
 import asyncio
+import os
 import re
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -16,6 +18,7 @@ from pydantic import BaseModel
 from engine.core.errors import Cancelled, ModelError, ReplyError
 from engine.llm import Message, transport
 from engine.llm.builtin import server
+from engine.llm.builtin.slots import SLOTS
 from engine.llm.builtin.weights import find_weights
 from engine.llm.transport import stream_reply
 from engine.llm.wire import Dialect, Request
@@ -149,6 +152,45 @@ def test_calls_from_many_threads_queue_outside_the_time_out(run, monkeypatch):
         words = together(lambda messages: ask(model, messages, grammar='root ::= "ok"'), 8)
         assert len(servers()) == 1
     assert (words, counts) == (["ok"] * 8, [1] * 8)
+
+
+def test_calls_with_one_opening_run_together_and_read_it_once(run, monkeypatch):
+    opening = Message(role="system", text="Remember: " + "apple pear plum " * 30, shared=True)
+    _, path = find_weights(TINY, run.settings.cache, run.notify, run.cancel)
+    run.settings = run.settings.model_copy(update={"cache": run.settings.home / "cache"})
+    left = run.settings.cache / "prefixes" / "other-weights" / "passing-left-by-a-kill"
+    left.parent.mkdir(parents=True)
+    left.touch()
+    os.utime(left, (0, 0))
+    all_in, replies = asyncio.Barrier(SLOTS), []
+
+    async def noted(*arguments):
+        await asyncio.wait_for(all_in.wait(), 60)
+        replies.append(await stream_reply(*arguments))
+        return replies[-1]
+
+    def spell(number):
+        question = [opening, Message(role="user", text=f"{number}?")]
+        return ask(model, question, grammar=f'root ::= "{number} plums"')
+
+    monkeypatch.setattr(transport, "stream_reply", noted)
+    with run.open(model=str(path)) as model, ThreadPoolExecutor(SLOTS) as pool:
+        assert list(pool.map(spell, range(SLOTS))) == [f"{n} plums" for n in range(SLOTS)]
+    assert all(reply.cached_tokens > 0.8 * reply.input_tokens for reply in replies)
+    assert list(run.settings.cache.glob("prefixes/*/*")) == []  # it is the user's text
+
+
+@pytest.mark.full
+def test_calls_share_the_window_and_then_one_has_it_all(run, monkeypatch):
+    monkeypatch.setattr(server, "WINDOW", 2048)
+    # Eight copies would not fit.
+    opening = Message(role="system", text="1234567890" * 40, shared=True)
+    with run.open(provider="builtin", model=TINY) as model:
+        words = together(lambda messages: ask(model, [opening, *messages], grammar=WORD), SLOTS)
+        assert [len(word) for word in words] == [12] * SLOTS
+        long = [Message(role="user", text="0987654321" * 170)]  # a token for each digit
+        assert ask(model, long, grammar='root ::= "ok"') == "ok"
+    assert run.notices == []
 
 
 def test_the_server_is_private_and_is_restarted_after_a_crash(run, monkeypatch):

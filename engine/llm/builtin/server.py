@@ -6,6 +6,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
+from itertools import takewhile
 from pathlib import Path
 
 import psutil
@@ -18,6 +19,7 @@ from ..waiting import client_loop, holding, wait_for
 from ..wire import Address
 from . import machine
 from .child import Child
+from .slots import SLOTS, Slots
 
 WINDOW = 8192
 _IDLE_SECONDS = 300
@@ -32,11 +34,10 @@ _MEMORY_SETTINGS = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
 class Server:
     def __init__(self, name: str, path: Path, cache: Path) -> None:
         self.users = 0
-        self.busy = threading.Lock()
-        """Held for each call. Queued inside llama.cpp, a call would seem silent and time out."""
         self.timer: threading.Timer | None = None
         self._name, self._path, self._cache = name, path, cache
         self._read: set[str] = set()
+        self._slots = Slots()
         self._starting = threading.Lock()
         self._running: tuple[Child, Address] | None = None
 
@@ -49,11 +50,34 @@ class Server:
                 self._running = self._start(cancel)
             return self._running[1]
 
-    def prime(self, messages: Sequence[Message], notify: Notify, cancel: CancelToken) -> None:
+    @contextmanager
+    def ready(
+        self, messages: Sequence[Message], purpose: str, notify: Notify, cancel: CancelToken
+    ) -> Iterator[Address]:
+        """For the length of one call: a slot that has read what it can of `messages`."""
+        from . import prefixes
+
+        fixed = list(takewhile(lambda message: message.fixed, messages))
+        shared = list(takewhile(lambda message: message.shared, messages))
+        opening = prefixes.name_of(shared) if shared else None
+        with self._slots.taking(opening, cancel) as (slot, is_alone):
+            cancel.check()
+            address = self.address(notify, cancel)
+            if is_alone and (fixed or shared):
+                notify("activity", purpose, tokens=0)
+            if is_alone and fixed:
+                self._prime(address, fixed, cancel)
+            if is_alone and opening:
+                folder = prefixes.folder_for(self._cache, self._path)
+                count = wait_for(lambda: prefixes.spread(address, folder, shared, WINDOW), cancel)
+                self._slots.open_to(opening, count)
+            yield address.model_copy(update={"slot": slot})
+
+    def _prime(self, address: Address, messages: Sequence[Message], cancel: CancelToken) -> None:
         """Have the server read `messages`, which start a prompt in every run, from the cache."""
         from . import prefixes
 
-        address, name = self.address(notify, cancel), prefixes.name_of(messages)
+        name = prefixes.name_of(messages)
         if name not in self._read:
             folder = prefixes.folder_for(self._cache, self._path)
             wait_for(lambda: prefixes.load(address, folder, messages), cancel)
@@ -68,6 +92,7 @@ class Server:
     def _start(self, cancel: CancelToken) -> tuple[Child, Address]:
         from . import prefixes
 
+        prefixes.sweep(self._cache)
         key = secrets.token_urlsafe(32)
         child = Child(
             "serve",
@@ -75,6 +100,7 @@ class Server:
                 "path": str(self._path),
                 "key": key,
                 "window": WINDOW,
+                "slots": SLOTS,
                 "threads": machine.cores(),
                 "cache_mib": min(2048, machine.memory() // 10 // 2**20),
                 "prefixes": str(prefixes.folder_for(self._cache, self._path)),

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from concurrent.futures import Executor
 
 from ....stacks.webapp.blueprint import Blueprint, Entity, Field
 from ....stacks.webapp.demo.texts import options
@@ -16,16 +17,16 @@ _COLUMNS = 11
 _COLUMNS_PER_TABLE = 3
 
 
-def with_examples(blueprint: Blueprint, questions: Questions) -> Blueprint:
+def with_examples(blueprint: Blueprint, questions: Questions, pool: Executor) -> Blueprint:
     wanted = [_wanted(named) for named in name_app(blueprint).entities]
     # Every table gets its first column before any gets a second.
     ranked = sorted((rank, table) for table, fs in enumerate(wanted) for rank in range(len(fs)))
     granted = [table for _, table in ranked[:_COLUMNS]]
     entities = [
-        with_rows(entity, wanted[table][: granted.count(table)], questions)
+        pool.submit(with_rows, entity, wanted[table][: granted.count(table)], questions)
         for table, entity in enumerate(blueprint.entities)
     ]
-    return blueprint.model_copy(update={"entities": tuple(entities)})
+    return blueprint.model_copy(update={"entities": tuple(each.result() for each in entities)})
 
 
 def _wanted(named: NamedEntity) -> list[Field]:

@@ -23,8 +23,10 @@ class Questions:
         return sentences(self.description)[0][:300]
 
     def ask(self, template: str, grammar: str, purpose: str, /, **context: object) -> str:
+        """Asked from several threads at once, these are answered together, which is faster."""
+        about = prompt("designer/small/about", app=self.description)
         messages = [
-            Message(role="system", text=prompt("designer/small/about", app=self.description)),
+            Message(role="system", text=about, shared=True),
             Message(role="user", text=prompt(f"designer/small/{template}", **context)),
         ]
         return self.model.ask(messages, purpose=purpose, max_tokens=_MAX_TOKENS, grammar=grammar)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache, partial
 
 from ....core.errors import ReplyError
 from ....core.events import Notify
@@ -47,7 +48,7 @@ _IN_WORDS = {
 }
 
 
-def ask_tables(questions: Questions, notify: Notify) -> tuple[str, tuple[DraftEntity, ...]]:
+def ask_tables(questions: Questions, notify: Notify) -> tuple[str, list[DraftEntity]]:
     """The model's own answer, for questions that follow on from it, and the sifted tables."""
     # A small model seldom stops by itself, and a short description gives it less to go on.
     grammar = grammars.tables(5 if len(questions.description) < 200 else 7)
@@ -55,13 +56,28 @@ def ask_tables(questions: Questions, notify: Notify) -> tuple[str, tuple[DraftEn
         reply = questions.ask_about_tables(grammar, "Designing the tables", attempt=attempt)
         tables = _sift(read_tables(reply), questions.description, notify)
         if _count(tables):
-            tables = _with_missing(_second_look(tables, questions), questions)
-            tables = _with_parents(tables, questions, reply)
-            return reply, tuple(_settled(table, tables, notify) for table in tables)
+            return reply, tables
     raise ReplyError(
         f"{questions.model.name} found nothing to store for this description in {_ATTEMPTS} "
         "tries. Say, in English, what the app keeps records of, or choose a stronger model."
     )
+
+
+def completed(
+    tables: list[DraftEntity], questions: Questions, answer: str, notify: Notify
+) -> list[DraftEntity]:
+    """Thin tables are filled, missing ones added, and all are linked and typed."""
+    ask_parent = cache(partial(_ask_parent, questions, answer))
+    # Early, because a second look makes the server forget `answer`, which takes seconds to read.
+    for index in _untied(tables):
+        ask_parent(tables[index].name, _parents(tables, index))
+    tables = _with_missing(_second_look(tables, questions), questions)
+    for index in _untied(tables):
+        table = tables[index]
+        if parent := ask_parent(table.name, _parents(tables, index)):
+            link = DraftField(name="_".join(words(parent)), type="ref")
+            tables[index] = table.but(fields=(table.fields[0], link, *table.fields[1:]))
+    return [_settled(table, tables, notify) for table in tables]
 
 
 def _count(tables: list[DraftEntity]) -> int:
@@ -181,28 +197,31 @@ def _links(table: DraftEntity, tables: Sequence[DraftEntity]) -> list[DraftField
     ]
 
 
-def _with_parents(
-    tables: list[DraftEntity], questions: Questions, answer: str
-) -> list[DraftEntity]:
-    """Asks where a table belongs if nothing ties it to the others. People stand on their own."""
+def _untied(tables: list[DraftEntity]) -> list[int]:
+    """Those that nothing ties to the others, and that may have a parent. People stand alone."""
     linked = {stem(f.name.removesuffix("_id")) for t in tables for f in _links(t, tables)}
-    result = list(tables)
-    for index, table in enumerate(tables):
-        parents = [other.name for other in tables[:index] if stem(other.name) != "user"]
-        is_tied = _links(table, tables) or stem(table.name) in {*linked, "user"}
-        if is_tied or _is_person(table) or not parents:
-            continue
-        lead = f"Each {table.name} belongs to "
-        reply = questions.ask_about_tables(
-            grammars.one_of([*(f"one {parent}" for parent in parents), "no other table"], lead),
-            f"Linking the table {table.name}",
-            answer,
-            prompt("designer/small/parent", table=table.name),
-        )
-        if (parent := reply.removeprefix(f"{lead}one ")) in parents:
-            link = DraftField(name="_".join(words(parent)), type="ref")
-            result[index] = table.but(fields=(table.fields[0], link, *table.fields[1:]))
-    return result
+    return [
+        index
+        for index, table in enumerate(tables)
+        if not (_links(table, tables) or stem(table.name) in {*linked, "user"} or _is_person(table))
+        and _parents(tables, index)
+    ]
+
+
+def _parents(tables: list[DraftEntity], index: int) -> tuple[str, ...]:
+    return tuple(other.name for other in tables[:index] if stem(other.name) != "user")
+
+
+def _ask_parent(questions: Questions, answer: str, table: str, parents: tuple[str, ...]) -> str:
+    lead = f"Each {table} belongs to "
+    reply = questions.ask_about_tables(
+        grammars.one_of([*(f"one {parent}" for parent in parents), "no other table"], lead),
+        f"Linking the table {table}",
+        answer,
+        prompt("designer/small/parent", table=table),
+    )
+    parent = reply.removeprefix(f"{lead}one ")
+    return parent if parent in parents else ""
 
 
 def _is_person(table: DraftEntity) -> bool:

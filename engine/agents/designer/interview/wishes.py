@@ -22,16 +22,21 @@ _SIGNING_IN = "There is authentication: people register, and sign in."
 _STOCK = "Add, find, change and delete"
 
 
-def ask_wishes(
-    questions: Questions, description: str, answer: str, tables: Sequence[DraftEntity]
-) -> tuple[tuple[DraftRequirement, ...], tuple[str, ...]]:
-    """The requirements, and the sentences of `undelivered`. `answer` is the model's tables."""
+def ask_features(questions: Questions, answer: str) -> list[str]:
+    """`answer` is the model's tables."""
     grammar = grammars.features(3 if len(questions.description) < 200 else 6)
     question = prompt("designer/small/features")
     reply = questions.ask_about_tables(grammar, "Listing the requirements", answer, question)
+    return list(dict.fromkeys(row.strip("-., ") for row in reply.splitlines()))
+
+
+def sorted_wishes(
+    features: Sequence[str], description: str, tables: Sequence[DraftEntity]
+) -> tuple[tuple[DraftRequirement, ...], tuple[str, ...]]:
+    """The requirements, and the sentences of `undelivered`."""
     clauses = wording.clauses(description)
     requirements, undelivered = [], []
-    for feature in dict.fromkeys(row.strip("-., ") for row in reply.splitlines()):
+    for feature in features:
         quote, entities = _best_quote(feature, clauses), _tables_named(feature, tables)
         # With no quote the model made it up, and one that passes a limit is told later.
         if not quote or passes_a_limit(feature):

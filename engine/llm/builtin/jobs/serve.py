@@ -15,6 +15,7 @@ def run(
     path: str,
     key: str,
     window: int,
+    slots: int,
     threads: int,
     cache_mib: int,
     prefixes: str,
@@ -29,7 +30,10 @@ def run(
     params.verbosity = _WARNINGS_ONLY
     params.warmup = False
     params.n_ctx = window
-    params.n_parallel = 1
+    # The slots draw on one window. Idle, they keep what they have read until the room is needed.
+    params.n_parallel = slots
+    params.kv_unified = True
+    params.cache_idle_slots = False
     # A cancel is noticed only between batches, so a long prompt is read in small ones.
     params.n_batch = params.n_ubatch = 64
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = threads
