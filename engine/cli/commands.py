@@ -1,5 +1,6 @@
 """The commands and their options. The engine is imported inside them, to keep --help quick."""
 
+import atexit
 import gc
 import signal
 import sys
@@ -324,6 +325,7 @@ for _command in app.registered_commands:  # Or the list of commands would cut th
 def main() -> NoReturn:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     gc.set_threshold(garbage.THRESHOLD)
+    atexit.register(gc.freeze)  # Or Python would end by walking through all that was imported.
     try:
         status = app(sys.argv[1:] or ["--help"], prog_name="repowright", standalone_mode=False)
     except typer.TyperException as error:

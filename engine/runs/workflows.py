@@ -124,6 +124,8 @@ def _config(database: Database) -> DBOSConfig:
         "executor_id": database.process,
         "serializer": DBOSPortableJSONSerializer(),
         "log_level": "ERROR",
+        # Nothing is listened for, but closing waits for the end of the listener's sleep.
+        "notification_listener_polling_interval_sec": 0.05,
     }
     if url.get_backend_name() == "postgresql":
         arguments = postgres.connect_args(url, Database.session_name(database.process))
