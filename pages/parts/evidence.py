@@ -105,9 +105,14 @@ def _list_checks(
     scene: Scene, checks: Sequence[Check], name: str, key: str, *, fix: bool = True
 ) -> None:
     with st.container(gap="xsmall", key=name):
+        lines = []
         for number, check in enumerate(checks):
             note = " :gray[(not run)]" if check.status == "skipped" else ""
-            st.markdown(f"{CHECK_MARKS[check.status]} {plain(check.title)}{note}")
+            lines.append(f"{CHECK_MARKS[check.status]} {plain(check.title)}{note}")
+            # Lines go together where they can, since each element is a message of its own.
+            if check.status == "failed" or number == len(checks) - 1:
+                st.markdown("\n\n".join(lines))
+                lines.clear()
             if check.status == "failed":
                 show_findings(
                     scene, check.findings, _failure(check, fix), f"{key}-{number}", brief=True

@@ -1,5 +1,7 @@
 """Every project, newest first, whether it was started here or on the command line."""
 
+from html import escape
+
 import streamlit as st
 
 from engine.core.errors import InputError
@@ -86,16 +88,23 @@ def _show_row(runs: Runs, view: ProjectView) -> None:
     with st.container(
         border=True, horizontal=True, vertical_alignment="center", key=f"project-{project.id}"
     ):
-        with st.container(gap=None):
-            changed = view.revision.created_at if view.revision else view.run.created_at
-            when = revisions.local_time(max(changed, view.run.created_at))
-            facts = f"{plain(project.name)} · {KIND_NAMES[project.kind]} · {when}"
-            st.markdown(f"**{plain(project.title)}** &nbsp; :gray[{facts}]")
-            st.text(shortened(view.build.brief.description, 130))
+        st.html(_summary(view))
         show_badge(view.status)
         if st.button("Open", key=f"open-{project.id}"):
             links.open_run(view.run.id)
         revisions.show_menu(runs, view, stay=True)
+
+
+def _summary(view: ProjectView) -> str:
+    """One element rather than three, since twenty rows of them are most of the page's cost."""
+    project = view.project
+    changed = view.revision.created_at if view.revision else view.run.created_at
+    when = revisions.local_time(max(changed, view.run.created_at))
+    facts = f"{project.name} · {KIND_NAMES[project.kind]} · {when}"
+    return (
+        f'<div class="summary"><b>{escape(project.title)}</b> <span>{escape(facts)}</span>'
+        f"<div>{escape(shortened(view.build.brief.description, 130))}</div></div>"
+    )
 
 
 def _turn_to(page: int) -> None:
