@@ -24,6 +24,7 @@ from ..core.settings import Settings, load_settings
 from ..deliver import archive, folder
 from ..pipeline import editing
 from ..store import blobs, commissions, journal, keys, limits, projects, publications, runs
+from ..store.database import unhurried
 from ..store.glancing import look_again
 from . import reports
 from .access import Access, refuse_visitor
@@ -339,7 +340,8 @@ class Runs:
 
     def _project_for(self, request: Request, accepted: Accepted, output: Path | None) -> Project:
         # A project takes its kind from its newest build, once that has written something.
-        database, name, kind = self._database, request.name, accepted.brief.kind or "webapp"
+        name, kind = request.name, accepted.brief.kind or "webapp"
+        database = unhurried(self._database)  # Storing its run takes the project to the disk.
         if name is not None:
             checked_name(name)
             if output:

@@ -5,6 +5,7 @@ import sqlite3
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from copy import copy
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TypeVar
@@ -59,6 +60,16 @@ class Database:
     def apart(self) -> "Database":
         """With connections of its own."""
         return Database(_engine(self.engine.url, self.process), self.process)
+
+
+def unhurried(database: Database) -> Database:
+    """The same store, for a write that a power cut may undo until the next ordinary one.
+
+    On SQLite its commit does not wait for the disk. Commits reach the disk whole and in order.
+    """
+    view = copy(database)
+    view.engine = database.engine.execution_options(synchronous="NORMAL")
+    return view
 
 
 def take_turns(connection: Connection, name: str) -> None:
@@ -192,6 +203,10 @@ def _reading(engine: Engine) -> Iterator[Connection]:
 def _writing(engine: Engine) -> Iterator[Connection]:
     with explained(engine), engine.begin() as connection:
         if connection.dialect.name == "sqlite":
+            wanted = connection.get_execution_options().get("synchronous", "FULL")
+            if connection.info.get("synchronous") != wanted:
+                connection.exec_driver_sql(f"PRAGMA synchronous={wanted}")
+                connection.info["synchronous"] = wanted
             # SQLite has no row locks, and fails rather than waits when a reader turns writer.
             connection.exec_driver_sql("BEGIN IMMEDIATE")
         else:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, exists, select, update
 
 from ..core.records import ACTIVE, Run
-from .database import Database, clock, take_turns
+from .database import Database, clock, take_turns, unhurried
 from .tables import projects, runs
 
 NOBODY = ""
@@ -40,7 +40,8 @@ class Entry(NamedTuple):
 def join(database: Database, run: Run) -> None:
     """The process that holds the run gives it up, to the end of the line."""
     same = (runs.c.id == run.id) & (runs.c.attempt == run.attempt) & (runs.c.worker == run.worker)
-    with database.write() as connection:
+    # If this is lost, so is the process, whose runs are then put in the line for it.
+    with unhurried(database).write() as connection:
         joining = update(runs).where(same, _ACTIVE)
         connection.execute(joining.values(worker=NOBODY, queued_at=clock(connection)))
 

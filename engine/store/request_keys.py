@@ -5,7 +5,7 @@ from typing import NamedTuple
 from sqlalchemy import delete, exists, select
 from sqlalchemy.dialects import postgresql, sqlite
 
-from .database import Database
+from .database import Database, unhurried
 from .projects import new_id
 from .tables import request_keys, runs
 
@@ -21,7 +21,8 @@ def reserve(database: Database, owner: str, key: str, fingerprint: str) -> Reser
     query = select(request_keys.c.fingerprint, request_keys.c.run_id).filter_by(
         owner=owner, key=key
     )
-    with database.write() as connection:
+    # Storing the run takes the key to the disk, and until then nothing was promised.
+    with unhurried(database).write() as connection:
         dialect = sqlite if connection.dialect.name == "sqlite" else postgresql
         connection.execute(dialect.insert(request_keys).on_conflict_do_nothing(), row)
         return Reserved(*connection.execute(query).one())

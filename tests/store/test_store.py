@@ -16,7 +16,7 @@ from engine.core.records import FixPattern
 from engine.core.settings import Settings
 from engine.core.tree import File
 from engine.store import blobs, journal, keys, patterns, projects, runs, tables
-from engine.store.database import open_database
+from engine.store.database import open_database, unhurried
 
 CAPS = Caps(tokens=100, cost_usd=1)
 ALL_TABLES = tables.metadata.sorted_tables
@@ -180,3 +180,13 @@ def test_keys_are_sealed_with_a_secret_that_only_the_owner_reads(database, setti
     assert (settings.home / "secret.key").stat().st_mode & 0o077 == 0
     with pytest.raises(Paused, match="REPOWRIGHT_SECRET_KEY"):
         keys.unseal(Settings(home=settings.home, secret_key="another"), sealed)
+
+
+def test_only_an_unhurried_write_does_not_wait_for_the_disk(tmp_path):
+    database = open_database(Settings(home=tmp_path, database_url=None))
+    levels = []
+    for each in (database, unhurried(database), database):
+        with each.write() as connection:
+            levels.append(connection.scalar(text("PRAGMA synchronous")))
+    database.engine.dispose()
+    assert levels == [2, 1, 2]
