@@ -16,7 +16,7 @@ from typing import Any
 import httpx
 
 from benchmarks.product import COMMAND, await_port, free_port, scratch_home
-from benchmarks.results import Bar, Panel, write_results
+from benchmarks.results import Panel, add_results_option, bars_of, publish
 
 _SECRET = "the benchmark's secret"
 _PAUSE_SECONDS = 0.25
@@ -94,7 +94,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("blueprint", type=Path, help="of the two web apps")
     parser.add_argument("--samples", type=int, default=100, help="fewer if a build ends first")
-    parser.add_argument("--output", type=Path, default=Path("generated/accepting.json"))
+    add_results_option(parser, "accepting")
     arguments = parser.parse_args()
     build = {"blueprint": json.loads(arguments.blueprint.read_bytes())}
     with scratch_home(), socket.socket() as held:
@@ -114,11 +114,9 @@ def main() -> None:
         }
         for path, times in samples.items()
     }
-    result = figures | {"load": round(os.getloadavg()[0], 1)}
-    bars = [Bar(path, each["p95_ms"]) for path, each in figures.items()]
-    panel = Panel("Milliseconds, 95th percentile", [*bars, Bar("target", 50)])
-    write_results(arguments.output, result, "Accepting a job beside two builds", [panel])
-    print(json.dumps(result))
+    bars = {path: each["p95_ms"] for path, each in figures.items()}
+    panel = Panel("Milliseconds, 95th percentile", bars_of(bars | {"target": 50}))
+    publish(arguments.results, figures, "Accepting a job beside two builds", [panel])
 
 
 if __name__ == "__main__":

@@ -30,7 +30,7 @@ import psutil
 from benchmarks.crowding.stocking import GAME, Guest, build_samples, replayed, stock
 from benchmarks.crowding.visitor import TABS, Tab, new_tab
 from benchmarks.product import COMMAND, await_port, free_port
-from benchmarks.results import Bar, Panel, write_results
+from benchmarks.results import Panel, add_results_option, bars_of, publish
 from engine.core.settings import Settings
 from engine.runs import Runs
 from tests.standins import StandIn
@@ -196,7 +196,7 @@ def _arguments() -> argparse.Namespace:
     parser.add_argument("--seconds", type=float, default=45, help="of browsing; 0 leaves it out")
     parser.add_argument("--runs", type=int, default=200, help="0 leaves them out")
     parser.add_argument("--samples", type=Path, help="keeps the two real builds for the next time")
-    parser.add_argument("--output", type=Path, default=Path("generated/crowd.json"))
+    add_results_option(parser, "crowd")
     arguments = parser.parse_args()
     if not 0 < arguments.visitors <= arguments.projects // 2 or 0 < arguments.runs < _AT_ONCE:
         parser.error(f"Give a visitor or more, two projects for each, and {_AT_ONCE} runs or none.")
@@ -210,11 +210,7 @@ def _panels(result: dict[str, Any]) -> list[Panel]:
         "Milliseconds of processor time for a page": result["cpu_ms_by_page"],
         "Megabytes of memory": {f"{n}0% of the runs": mb for n, mb in enumerate(megabytes, 1)},
     }
-    return [
-        Panel(title, [Bar(*each) for each in bars.items()])
-        for title, bars in figures.items()
-        if bars
-    ]
+    return [Panel(title, bars_of(bars)) for title, bars in figures.items() if bars]
 
 
 def main() -> None:
@@ -254,8 +250,7 @@ def main() -> None:
             if arguments.runs:
                 sys.stderr.write(f"Before the runs: {json.dumps(result)}\n")
                 result["memory"] = asyncio.run(_memory(url, guests, arguments.runs, server))
-    write_results(arguments.output, result, "A crowd on one dashboard", _panels(result))
-    print(json.dumps(result))
+    publish(arguments.results, result, "A crowd on one dashboard", _panels(result))
 
 
 if __name__ == "__main__":

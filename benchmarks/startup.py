@@ -5,19 +5,17 @@ page. Chromium is open already, with an empty cache. The first start also makes 
 """
 
 import argparse
-import json
 import os
 import shutil
 import subprocess
 import sys
 import time
-from pathlib import Path
 from statistics import median
 
 from playwright.sync_api import Browser, expect, sync_playwright
 
-from benchmarks.product import COMMAND, await_port, free_port, scratch_home
-from benchmarks.results import Bar, Panel, write_results
+from benchmarks.product import COMMAND, await_port, free_port, positive, scratch_home
+from benchmarks.results import Panel, add_results_option, bars_of, publish
 from engine.core.settings import load_settings
 
 _HELPS = 20
@@ -58,11 +56,11 @@ def _dashboard(browser: Browser) -> tuple[float, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--starts", type=int, default=5, help="of the dashboard, after its first")
-    parser.add_argument("--output", type=Path, default=Path("generated/startup.json"))
+    parser.add_argument(
+        "--starts", type=positive, default=5, help="of the dashboard, after its first"
+    )
+    add_results_option(parser, "startup")
     arguments = parser.parse_args()
-    if arguments.starts < 1:
-        parser.error("Give one start or more.")
     with scratch_home():
         bare = [_command(sys.executable, "-c", "") for _ in range(_HELPS)]
         helps = [_command(COMMAND, "--help") for _ in range(_HELPS)]
@@ -82,12 +80,10 @@ def main() -> None:
         for name, figures in (("help", command), ("dashboard", dashboard))
     }
     panels = [
-        Panel(title, [*(Bar(*each) for each in result[name].items()), Bar("target", target)])
+        Panel(title, bars_of(result[name] | {"target": target}))
         for name, title, target in (("help", "--help", 0.3), ("dashboard", "The dashboard", 3))
     ]
-    whole = result | {"load": round(os.getloadavg()[0], 1)}
-    write_results(arguments.output, whole, "Seconds to start", panels)
-    print(json.dumps(whole))
+    publish(arguments.results, result, "Seconds to start", panels)
 
 
 if __name__ == "__main__":

@@ -98,12 +98,12 @@ def test_projects_are_renamed_duplicated_searched_and_deleted(page, served):
     page.goto(f"{url}/project?run={view.run.id}&tab=History")
     button(page, "More").click()
     button(page, "Rename").click()
-    page.get_by_role("textbox", name="Title").fill("Corner *Bakery*")
+    page.get_by_role("textbox", name="Title").fill("Corner *Bakery* <i>")
     button(page, "Save the name").click()
-    expect(page.get_by_role("heading", name="Corner *Bakery*")).to_be_visible()
+    expect(page.get_by_role("heading", name="Corner *Bakery* <i>")).to_be_visible()
     button(page, "More").click()
     button(page, "Duplicate").click()
-    expect(page.get_by_role("heading", name="Corner *Bakery* (copy)")).to_be_visible()
+    expect(page.get_by_role("heading", name="Corner *Bakery* <i> (copy)")).to_be_visible()
 
     page.goto(f"{url}/history")
     rows = page.locator("[class*=st-key-project-]")
@@ -112,6 +112,7 @@ def test_projects_are_renamed_duplicated_searched_and_deleted(page, served):
     expect(rows).to_have_count(2)
     search.fill("corner copy")
     expect(rows).to_have_count(1)
+    expect(rows).to_contain_text("Corner *Bakery* <i> (copy)")
     for answer in ("Keep it", "Delete for good"):
         assert len(runs.library.search("corner", 9)) == 2
         button(rows, "More").click()
