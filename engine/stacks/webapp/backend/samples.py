@@ -40,6 +40,12 @@ class Plan(NamedTuple):
     collides: bool
     """The low row cannot be added twice."""
 
+    @property
+    def searches(self) -> list[str]:
+        """Words that find the high row, each once."""
+        found = (self.samples[field.key].search for field in self.varied)
+        return list(dict.fromkeys(filter(None, found)))
+
 
 _SAMPLES: Mapping[FieldType, Samples] = {
     "text": Samples("apple", "Éclair 100%", '"x" * 201', "ÉCLAIR 100%"),

@@ -111,7 +111,8 @@ def _account_paths(app: NamedApp) -> dict[str, Json]:
 
 
 def _people_paths(app: NamedApp) -> dict[str, Json]:
-    person, query = api.object_of(_LINK | _ROLE), api.in_query(api.LISTING)
+    person = api.object_of(_LINK | _ROLE | {"is_admin": BOOLEAN})
+    query = api.in_query(api.LISTING)
     people = operation(
         "list_users", "Accounts", api.page_of(person), parameters=query, security=MEMBERS
     )

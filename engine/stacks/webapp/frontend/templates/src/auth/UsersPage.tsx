@@ -4,6 +4,7 @@ import { Pager } from "@/components/list/Pager";
 import { ParamInput } from "@/components/list/ParamInput";
 import { useListParams } from "@/components/list/useListParams";
 import { Avatar } from "@/components/ui/Avatar";
+import { Badge } from "@/components/ui/Badge";
 import { Select } from "@/components/ui/Select";
 import { EmptyState, ErrorState, LoadingRows } from "@/components/ui/States";
 import { useRows, useRun } from "@/lib/queries";
@@ -36,21 +37,25 @@ export function UsersPage() {
             <li key={person.id} className="flex items-center gap-3 px-5 py-3">
               <Avatar row={person} round />
               <span className="flex-1 truncate font-medium">{person.label}</span>
-              <Select
-                aria-label={`Role of ${person.label}`}
-                className="w-2/5 max-w-52"
-                value={person.role ?? ""}
-                onChange={({ target: { value } }) =>
-                  run(() => authApi.changeRole(person.id, value), "Role changed")
-                }
-              >
-                {!person.role && <option value="">No role</option>}
-                {ROLES.map((role) => (
-                  <option key={role.id} value={role.id}>
-                    {role.name}
-                  </option>
-                ))}
-              </Select>
+              {person.is_admin ? (
+                <Badge>Admin, who may do everything</Badge>
+              ) : (
+                <Select
+                  aria-label={`Role of ${person.label}`}
+                  className="w-2/5 max-w-52"
+                  value={person.role ?? ""}
+                  onChange={({ target: { value } }) =>
+                    run(() => authApi.changeRole(person.id, value), "Role changed")
+                  }
+                >
+                  {!person.role && <option value="">No role</option>}
+                  {ROLES.map((role) => (
+                    <option key={role.id} value={role.id}>
+                      {role.name}
+                    </option>
+                  ))}
+                </Select>
+              )}
             </li>
           ))}
         </ul>
