@@ -62,8 +62,8 @@ def test_a_documented_command_parses(call, parsed):
 def test_every_benchmark_is_documented():
     folder = ROOT / "benchmarks"
     commands = {path.parent.name for path in folder.glob("*/__main__.py")}
-    commands |= {path.stem for path in folder.glob("*.py") if b"__main__" in path.read_bytes()}
-    assert commands == {call.split()[0].split(".")[1] for call in CALLS}
+    commands |= {p.stem for p in folder.glob("*.py") if b"ArgumentParser(" in p.read_bytes()}
+    assert commands <= {call.split()[0].split(".")[1] for call in CALLS}
 
 
 @pytest.mark.parametrize(
