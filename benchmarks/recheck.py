@@ -1,8 +1,8 @@
 """How long checking again takes after an edit of one file, as a share of a full check.
 
-The app is the tests' shop, with custom actions, a rule, a custom page and five requirements. Each
-edit is harmless, and is made to the same fully checked tree. An edit that can affect everything
-gets a full check, which is timed like any other.
+The app is the tests' shop, with custom actions, a rule, a custom page and five requirements. Its
+import warms the caches. Then it is checked in full, and harmless edits are saved one after another,
+each followed by the editor's check. A time is that from asking for a check until its run has ended.
 """
 
 import argparse
@@ -11,21 +11,18 @@ import os
 import statistics
 import sys
 import time
-from dataclasses import replace
+from datetime import UTC, datetime
 from typing import Any
 
 from benchmarks.environment_tasks import FIXTURES
-from benchmarks.product import scratch_home
+from benchmarks.product import positive, scratch_home
 from benchmarks.results import Bar, Panel, add_results_option, publish
-from engine.core.cancel import CancelToken
 from engine.core.recheck import Recheck
-from engine.core.report import Commands, Report
-from engine.core.settings import load_settings
 from engine.core.tree import File, Tree
+from engine.deliver.archive import pack
+from engine.runs import Runs, open_runs
 from engine.stacks.webapp.blueprint import Blueprint
 from engine.stacks.webapp.integrating import integrate
-from engine.verify.rechecking import choose, recheck_tree
-from engine.verify.spared import NOTHING, Spared
 
 TARGET = 0.25
 _SOURCE = "app/frontend/src"
@@ -57,67 +54,57 @@ def shop(*, environment: bool) -> Tree:
     return integrate(Blueprint.model_validate(design), written, "no model wrote it")[0]
 
 
-def edited(tree: Tree, path: str, old: str, new: str) -> Tree:
-    file = tree.get(path, File(b""))
-    if old not in (text := file.data.decode()):
+def _save(runs: Runs, run_id: str, path: str, old: str, new: str) -> None:
+    project_id = runs.run(run_id).project_id
+    if not old:
+        runs.editor.create(project_id, path)
+    text = runs.editor.open(project_id, path).text or ""
+    if old not in text:
         raise SystemExit(f"{path} no longer holds {old!r}. Choose another edit of it.")
-    return {**tree, path: replace(file, data=text.replace(old, new, 1).encode(), origin="user")}
+    runs.editor.keep(project_id, path, text.replace(old, new, 1), text)
+    runs.save_drafts(runs.editor.files(project_id).revision.id)
 
 
-def _check(tree: Tree, earlier: Report, spared: Spared) -> Recheck:
-    found = recheck_tree(
-        tree,
-        earlier,
-        spared,
-        settings=load_settings(),
-        notify=lambda *_, **__: None,
-        cancel=CancelToken(),
-        kind="webapp",
-    )
-    if found.assumed.verdict != "verified":
-        raise SystemExit(f"The shop is {found.assumed.verdict}: {found.assumed.model_dump_json()}")
-    return found
-
-
-def _timed(before: Tree, earlier: Report, tree: Tree | None) -> tuple[dict[str, Any], Report]:
-    """With no edited tree, a full check. The time includes choosing what to leave out."""
+def _timed(runs: Runs, run_id: str, *, quick: bool) -> dict[str, Any]:
     began = time.monotonic()
-    spared = choose("webapp", before, earlier, tree) if tree else NOTHING
-    found = _check(tree or before, earlier, spared)
-    report = found.assumed
-    checks = (*report.checks, *(report.environment.checks if report.environment else ()))
+    run = runs.wait(runs.check_again(run_id, quick=quick).id, lambda _: None)
+    seconds = round(time.monotonic() - began, 2)
+    found = Recheck(assumed=run.report) if run.report else runs.editor.rechecked(runs.view(run.id))
+    if found is None or found.assumed.verdict != "verified":
+        raise SystemExit(f"The shop is not verified: {found.assumed if found else run.error}")
     figures = {
-        "seconds": round(time.monotonic() - began, 2),
-        "ran": {check.name: check.seconds for check in checks if check.name not in found.carried},
-        "proven_again": [need.id for need in report.requirements if need.id not in found.carried],
+        "seconds": seconds,
+        "ran": [(check.name, check.seconds) for check in found.ran],
+        "proven_again": [need.id for need in found.retried],
         "narrowed": sorted(found.narrowed),
     }
     print(json.dumps(figures), file=sys.stderr)
-    return figures, report
+    return figures
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--edits", nargs="+", choices=EDITS, default=list(EDITS))
-    parser.add_argument("--rounds", type=int, default=1, help="the figures are their medians")
+    parser.add_argument("--rounds", type=positive, default=1, help="the figures are their medians")
     parser.add_argument("--environment", action="store_true", help="with an OpenEnv environment")
-    parser.add_argument("--warm", action="store_true", help="leave out the check that warms caches")
+    parser.add_argument("--warm", action="store_true", help="do not wait for the import's check")
     add_results_option(parser, "recheck")
     given = parser.parse_args()
-    tree = shop(environment=given.environment)
-    trees = {name: edited(tree, *EDITS[name]) for name in given.edits}
-    earlier = Report(checks=(), commands=Commands(setup="", start="", test=""))
-    samples: dict[str, list[dict[str, Any]]] = {name: [] for name in ("full", *trees)}
-    with scratch_home():
-        if not given.warm:
-            _check(tree, earlier, NOTHING)
-        for _ in range(given.rounds):
-            full, earlier = _timed(tree, earlier, None)
-            samples["full"].append(full)
-            for name, changed in trees.items():
-                samples[name].append(_timed(tree, earlier, changed)[0])
+    archive = pack(shop(environment=given.environment), "shop", datetime.now(UTC))
+    edits = list(dict.fromkeys(given.edits))
+    samples: dict[str, list[dict[str, Any]]] = {name: [] for name in ("full", *edits)}
+    with scratch_home(), open_runs() as runs:
+        for number in range(given.rounds):
+            run_id = runs.library.import_zip("shop.zip", archive).id
+            if given.warm or number:
+                runs.cancel(run_id)
+            runs.wait(run_id, lambda _: None)
+            samples["full"].append(_timed(runs, run_id, quick=False))
+            for name in edits:
+                _save(runs, run_id, *EDITS[name])
+                samples[name].append(_timed(runs, run_id, quick=True))
     seconds = {n: statistics.median(one["seconds"] for one in each) for n, each in samples.items()}
-    ratios = {name: round(seconds[name] / seconds["full"], 3) for name in trees}
+    ratios = {name: round(seconds[name] / seconds["full"], 3) for name in edits}
     results = {
         "target": TARGET,
         "ratios": ratios,

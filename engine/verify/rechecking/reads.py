@@ -124,7 +124,7 @@ def changed_paths(before: Tree, tree: Tree) -> set[str]:
 
 
 def readers_of(changed: Collection[str], tree: Tree) -> set[str]:
-    """The files that name a changed one or its half, and so on. They count as changed too.
+    """The files that name a changed one or its top folder, and so on. They count as changed too.
 
     The declarations are true of the frame. What an agent or the user wrote may read anything.
     """
@@ -133,17 +133,19 @@ def readers_of(changed: Collection[str], tree: Tree) -> set[str]:
     waiting = list(changed)
     while waiting:
         path = waiting.pop()
-        naming = _naming(path)
-        new = {p for p, data in own.items() if p != path and p not in found and naming.search(data)}
+        new = {p for p in own.keys() - found - {path} if _names(p, own[p], path)}
         found |= new
         waiting += new
     return found
 
 
-def _naming(path: str) -> re.Pattern[bytes]:
+def _names(reader: str, data: bytes, path: str) -> bool:
     name = posixpath.basename(path)
-    ways = [re.escape(name.removesuffix(".py") if name.startswith("test_") else name)]
-    half, slash, _ = path.removeprefix("app/").partition("/")
-    if slash:
-        ways += [rf"""\b{re.escape(half)}[/"']""", rf"\b(from|import) {re.escape(half)}\b"]
-    return re.compile("|".join(ways).encode())
+    if (name.removesuffix(".py") if name.startswith("test_") else name).encode() in data:
+        return True
+    folder, slash, _ = path.removeprefix("app/").partition("/")
+    # In the back end's tests, `tests` is their own folder.
+    if not slash or f"/{folder}/" in reader:
+        return False
+    word = re.escape(folder)
+    return bool(re.search(rf"""\b{word}[/"']|\b(from|import) {word}\b""".encode(), data))

@@ -72,7 +72,8 @@ def check(checking: Checking) -> Report:
             "start": lambda trial: check_start(trial).stop(),
             "journey": acceptance.check,
         }
-        if blueprint:
+        # All the checks of the running app need `start`, and without them no browser is wanted.
+        if blueprint and (checking.spared.unless_sound or "start" not in checking.spared.checks):
             driver = Driver(session.sandbox, session.cancel, checking.settings.command_timeout)
             running.enter_context(closing(driver))
             app = name_app(blueprint, as_rendered=True)

@@ -86,6 +86,11 @@ def test_a_file_that_names_another_reads_it():
     assert after(touched(before, BADGE), before=before) == NOTHING
 
 
+def test_the_back_ends_tests_do_not_read_the_others():
+    before = touched(shop(), "app/backend/tests/api/test_products.py")
+    assert "tests" in after(touched(before, ACCEPTANCE_PATH), before=before).checks
+
+
 def test_nothing_is_known_of_others_projects_or_under_the_users_scripts():
     before = touched(shop(), "scripts/test")
     assert after(touched(before, "README.md"), before=before) == NOTHING
