@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from engine.agents.prompts import prompt
 from engine.core.tree import File
 from engine.stacks.webapp.frame import render
 from engine.stacks.webapp.reading import read_blueprint
@@ -32,6 +33,11 @@ def written_for(name):
 
 def tree_of(name):
     return {**render(blueprint_of(name)), **written_for(name)}
+
+
+def guide_for(work, app):
+    """All that a role is told of the frame: what holds for any app, and this app's parts."""
+    return "\n".join(prompt(f"team/{half}/{work}", app=app) for half in ("guides", "parts"))
 
 
 _OPENINGS = {

@@ -15,6 +15,7 @@ from typing import Any, Protocol
 
 import httpx2
 
+from benchmarks.counting import prompt_tokens, reported_prompt, texts
 from benchmarks.results import write_json
 from engine.core.cancel import CancelToken
 from engine.core.errors import Paused
@@ -32,7 +33,6 @@ _LIMITS = ("max_tokens", "max_completion_tokens")
 _CALLERS_FAULT = (400, 413, 422)
 # Some providers answer these with 400 too.
 _OPERATORS_FAULT = re.compile(r"credit balance|billing|quota|usage limit|api.key", re.IGNORECASE)
-_IMAGE_BYTES = 6_000
 # The estimate is four bytes to a token, and no token is shorter than one.
 _WORST_CASE = 4
 _SMALLEST_LIMIT = 2_000
@@ -169,7 +169,7 @@ class Meter:
             return
         sent = self._as_sent(request)
         limit = next(sent[key] for key in _LIMITS if key in sent)
-        at_most = self.upstream.usage(_WORST_CASE * _prompt_tokens(request), limit)
+        at_most = self.upstream.usage(_WORST_CASE * prompt_tokens(request), limit)
         try:
             with self._budget.reserving(at_most):
                 account.cancel.check()
@@ -203,7 +203,7 @@ class Meter:
     ) -> str | None:
         """What went wrong, if the model's server is to blame."""
         upstream, key, began = self.upstream, secrets.token_hex(8), time.time()
-        prompt, reading = _prompt_tokens(request), _Reading()
+        prompt, reading = prompt_tokens(request), _Reading()
         # Should this process die meanwhile, the prompt at least stays counted.
         self._ledger.record(key, None, upstream.usage(prompt, 0))
         kind, usage, trouble = None, Usage(), None
@@ -233,7 +233,7 @@ class Meter:
             pass  # The tool has hung up. What was written until then is counted.
         finally:
             if kind:
-                usage = reading.usage(upstream, prompt)
+                usage = reading.usage(upstream, request)
             self._ledger.record(key, None, usage)
         if kind:
             call = Call(usage=usage, estimated=not reading.reported, began=began, ended=time.time())
@@ -272,19 +272,6 @@ def _accepted(http: httpx2.Client, url: str, sent: Json) -> httpx2.Response:
             return response
 
 
-def _prompt_tokens(request: Json) -> int:
-    parts = [request.get(key) for key in ("messages", "tools", "response_format")]
-    return estimate_tokens(" ".join(_texts(parts)))
-
-
-def _texts(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value[:_IMAGE_BYTES] if value.startswith("data:image/") else value
-    elif isinstance(value, dict | list):
-        for part in value.values() if isinstance(value, dict) else value:
-            yield from _texts(part)
-
-
 @dataclass
 class _Reading:
     """One reply, as it passes."""
@@ -311,13 +298,13 @@ class _Reading:
                     self.passed.append(f"{line}\n\n")
                     yield self.passed[-1]
 
-    def usage(self, upstream: Upstream, prompt: int) -> Usage:
-        read = self.reported.get("prompt_tokens") or prompt
+    def usage(self, upstream: Upstream, request: Json) -> Usage:
+        read = self.reported.get("prompt_tokens") or prompt_tokens(request)
         written = self.reported.get("completion_tokens") or estimate_tokens("".join(self.written))
         # Some servers count reasoning only in the total.
         written = max(written, (self.reported.get("total_tokens") or 0) - read)
         cached = (self.reported.get("prompt_tokens_details") or {}).get("cached_tokens") or 0
-        return upstream.usage(read, written, cached)
+        return upstream.usage(reported_prompt(read, request), written, cached)
 
     def _note(self, text: str) -> Json:
         try:
@@ -329,7 +316,7 @@ class _Reading:
         self.reported = part.get("usage") or self.reported
         for choice in part.get("choices") or ():
             said = choice.get("delta") or choice.get("message") or {}
-            self.written += _texts({key: said[key] for key in said if key != "role"})
+            self.written += texts({key: said[key] for key in said if key != "role"})
             self.finished |= bool(choice.get("finish_reason"))
         return part
 

@@ -271,6 +271,7 @@ class _OpenModel:
                     reply.input_tokens or prompt_tokens,
                     reply.output_tokens or estimate_tokens("".join(pieces)),
                     reply.cached_tokens,
+                    reply.stored_tokens,
                 )
                 self.ledger.record(question.key, answer, usage)
         is_theirs = address.provider == "compatible" and address.user != "guest"

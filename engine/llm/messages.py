@@ -45,6 +45,29 @@ def converted(messages: Sequence[Message], source: str) -> list[BaseMessage]:
     return result
 
 
+def marked_for_cache(messages: Sequence[BaseMessage]) -> list[BaseMessage]:
+    """Anthropic caches only up to a mark, and charges more for what it stores.
+
+    So the marks go where a next call is likely to begin alike: after the role's instructions, and
+    at the end of a conversation that has had a turn.
+    """
+    goes_on = any(isinstance(message, AIMessage) for message in messages)
+    return [
+        _marked(message)
+        if (isinstance(message, SystemMessage) and at == 0) or (goes_on and at == len(messages) - 1)
+        else message
+        for at, message in enumerate(messages)
+    ]
+
+
+def _marked(message: BaseMessage) -> BaseMessage:
+    content = message.content
+    *parts, last = [content] if isinstance(content, str) else content
+    block = {"type": "text", "text": last} if isinstance(last, str) else last
+    marked = {**block, "cache_control": {"type": "ephemeral"}}
+    return message.model_copy(update={"content": [*parts, marked]})
+
+
 def _user(text: str, images: Sequence[str]) -> HumanMessage:
     if not images:
         return HumanMessage(text)

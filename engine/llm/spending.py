@@ -21,14 +21,15 @@ _FASTEST = 200
 
 
 def _quote(
-    address: Address, model: str, input_tokens: int, output_tokens: int, cached_tokens: int
+    address: Address, model: str, input_tokens: int, output_tokens: int, cached: int, stored: int
 ) -> "PriceCalculation | None":
     import genai_prices
 
     usage = genai_prices.Usage(
         input_tokens=input_tokens,
         output_tokens=output_tokens,
-        cache_read_tokens=min(cached_tokens, input_tokens),
+        cache_read_tokens=(cached := min(cached, input_tokens)),
+        cache_write_tokens=min(stored, input_tokens - cached),
     )
     try:
         # A compatible server is priced by its address: the same model is free on one's own.
@@ -40,16 +41,21 @@ def _quote(
 
 
 def known_window(address: Address, model: str) -> int | None:
-    quote = _quote(address, model, 0, 0, 0)
+    quote = _quote(address, model, 0, 0, 0, 0)
     return quote.model.context_window if quote else None
 
 
 def priced(
-    address: Address, model: str, input_tokens: int, output_tokens: int, cached_tokens: int = 0
+    address: Address,
+    model: str,
+    input_tokens: int,
+    output_tokens: int,
+    cached_tokens: int = 0,
+    stored_tokens: int = 0,
 ) -> Usage:
     cost: float | None = 0.0
     if address.provider != "builtin":
-        quote = _quote(address, model, input_tokens, output_tokens, cached_tokens)
+        quote = _quote(address, model, input_tokens, output_tokens, cached_tokens, stored_tokens)
         cost = float(quote.total_price) if quote else None
     return Usage(
         model=model, calls=1, input_tokens=input_tokens, output_tokens=output_tokens, cost_usd=cost
@@ -103,12 +109,13 @@ def _billed(
     wrote = reply.output_tokens or estimate_tokens(written or reply.text)
     if reply.fault:  # A call that was broken off is billed too, and nobody says for how much.
         wrote = max(wrote, min(int(seconds * _FASTEST), request.max_tokens))
-    return priced(address, request.model, read, wrote, reply.cached_tokens)
+    return priced(address, request.model, read, wrote, reply.cached_tokens, reply.stored_tokens)
 
 
 def most_of(address: Address, request: Request) -> Usage:
     prompt_tokens = estimate_prompt(request.messages, request.tools)
-    return priced(address, request.model, prompt_tokens, request.max_tokens)
+    stored = prompt_tokens if address.provider == "anthropic" else 0
+    return priced(address, request.model, prompt_tokens, request.max_tokens, 0, stored)
 
 
 class Budget:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import aclosing
+from typing import cast
 
 import httpx2
 from langchain_core.messages import AIMessageChunk
@@ -9,7 +10,7 @@ from langchain_core.messages.ai import add_ai_message_chunks
 
 from ..core.addresses import NotPublicError
 from .clients import api_root, certificates, chat_model
-from .messages import calls_of, converted, raw_of
+from .messages import calls_of, converted, marked_for_cache, raw_of
 from .pinning import EndlessReplyError, PinnedTransport
 from .scrubbing import scrubbed, without_key
 from .wire import Address, Dialect, Ending, Fault, RawCall, Reply, Request
@@ -39,6 +40,8 @@ _ENDINGS: dict[str, Ending] = {
     "refusal": "refused",
     "content_filter": "refused",
 }
+# LangChain reports what was stored either as one sum or by its lifetime.
+_STORED = ("cache_creation", "ephemeral_5m_input_tokens")
 _OTHER_WORDS_FOR_STOP = ("eos", "eos_token", "end_turn", "stop_sequence", "function_call")
 
 
@@ -88,6 +91,8 @@ async def stream_reply(
         try:
             chat = chat_model(address, request, dialect, http)
             messages = converted(request.messages, source)
+            if address.provider == "anthropic":
+                messages = marked_for_cache(messages)
             async with aclosing(chat.astream(messages)) as stream:  # type: ignore[type-var]
                 async for chunk in stream:
                     assert isinstance(chunk, AIMessageChunk)
@@ -102,6 +107,7 @@ async def stream_reply(
     called = any(c.response_metadata.get("finish_reason") == "tool_calls" for c in chunks)
     if ending == "whole" and request.tools and called and not calls:
         ending = "lost_calls"
+    cache = cast("dict[str, int | None]", usage.get("input_token_details", {}) if usage else {})
     return Reply(
         text=without_key("".join(chunk.text for chunk in chunks), address),
         ending=ending,
@@ -109,9 +115,8 @@ async def stream_reply(
         raw=without_key(raw_of(whole, source), address) if whole else {},
         input_tokens=_counted(usage["input_tokens"]) if usage else 0,
         output_tokens=_counted(usage["output_tokens"]) if usage else 0,
-        cached_tokens=_counted(usage.get("input_token_details", {}).get("cache_read", 0))
-        if usage
-        else 0,
+        cached_tokens=_counted(cache.get("cache_read") or 0),
+        stored_tokens=_counted(sum(cache.get(name) or 0 for name in _STORED)),
         fault=fault,
     )
 

@@ -86,6 +86,8 @@ class Reply(Frozen):
     output_tokens: int = 0
     """Like `input_tokens`, 0 when the server reports none."""
     cached_tokens: int = 0
+    stored_tokens: int = 0
+    """Of the input, those that were read from the provider's cache, and those put into it."""
     fault: Fault | None = None
 
 

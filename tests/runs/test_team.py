@@ -2,8 +2,10 @@
 
 import json
 import threading
+from io import BytesIO
 
 import pytest
+from PIL import Image
 
 from engine import public, verify
 from engine.agents import designer
@@ -50,6 +52,11 @@ class Team:
         return self.replies[role][min(asked, len(self.replies[role])) - 1]
 
 
+def screenshot():
+    Image.new("RGB", (1280, 800), "white").save(out := BytesIO(), "PNG")
+    return out.getvalue()
+
+
 def marked(tree, **_):
     texts = {path: f.data.decode(errors="replace") for path, f in tree.items()}
     faults = [Finding(path=p, message="It is broken.") for p in texts if "BROKEN" in texts[p]]
@@ -71,7 +78,7 @@ def marked(tree, **_):
     report = Report(
         checks=(check,), commands=COMMANDS, requirements=results, undelivered=needs["undelivered"]
     )
-    shot = Screenshot(title="Cart", device="laptop", png=b"picture")
+    shot = Screenshot(title="Cart", device="laptop", png=screenshot())
     return Evidence(report=report, screenshots=(shot,), commands=())
 
 

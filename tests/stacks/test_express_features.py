@@ -21,7 +21,7 @@ from engine.stacks.webapp.integrating import integrate
 from engine.stacks.webapp.layouts import EXPRESS
 from engine.stacks.webapp.names import name_app
 from engine.verify.findings import findings_in
-from tests.apps import blueprint_of, written_for
+from tests.apps import blueprint_of, guide_for, written_for
 from tests.stacks import express_slots
 
 PLAN = blueprint_of("shop-express")
@@ -90,7 +90,7 @@ def test_inspection_takes_any_damage(data):
 
 
 def test_the_guide_gives_each_signature_and_no_python():
-    guide = prompt("team/guides/backend", app=APP)
+    guide = guide_for("backend", APP)
     assert all(signature(APP, named) in guide for named in (*APP.actions, *APP.rules))
     assert "price: Cents (≥0)" in guide and "product_id: number (of products)" in guide
     note = prompt("change/notes/frame", app=APP, member=backend_member(PLAN))

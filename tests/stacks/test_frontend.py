@@ -8,14 +8,13 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from engine.agents.prompts import prompt
 from engine.stacks.webapp.blueprint import Blueprint, Theme
 from engine.stacks.webapp.frontend import source
 from engine.stacks.webapp.frontend.looks import DEFAULT_ICON, icon_for, tones_for
 from engine.stacks.webapp.frontend.palette import contrast, make_palette
 from engine.stacks.webapp.frontend.render import render_frontend
 from engine.stacks.webapp.names import name_app
-from tests.apps import blueprint_of
+from tests.apps import blueprint_of, guide_for
 from tests.conftest import FIXTURES
 
 colours = st.integers(0, 0xFFFFFF).map("#{:06x}".format)
@@ -200,7 +199,7 @@ def test_each_tone_has_a_style_of_its_own():
 
 
 def test_the_guide_names_only_what_the_kit_exports():
-    guide = prompt("team/guides/frontend", app=name_app(blueprint_of("shop")))
+    guide = guide_for("frontend", name_app(blueprint_of("shop")))
     files = rendered(SHOP)
     named = re.findall(r"<([A-Z]\w+)|\b(use[A-Z]\w+|format[A-Z]\w+|\w+Api|[A-Z_]+_CHOICES)", guide)
     names = {name for pair in named for name in pair} - {""}

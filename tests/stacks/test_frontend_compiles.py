@@ -154,6 +154,12 @@ def test_the_examples_typecheck(sandbox, name):
     assert_compiles(sandbox, name, fixture(f"{name}.json"))
 
 
+def test_the_kits_patterns_typecheck_as_the_guide_shows_them(sandbox):
+    screen = File((FIXTURES / "patterns/CartScreen.tsx").read_bytes())
+    result = in_app(sandbox, "kit", shop_with_its_screen() | {"src/screens/CartScreen.tsx": screen})
+    assert result.exit_code == 0, result.output
+
+
 def test_a_screen_may_be_untidy_but_not_link_to_a_missing_page(sandbox):
     screen = """import { Badge, Input, paths, productsApi, Select, useList, Dialog } from "@/kit";
     export function CartScreen() {

@@ -9,7 +9,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engine.agents.prompts import prompt
 from engine.core.tree import File
 from engine.stacks.acceptance import tests_by_requirement as by_requirement
 from engine.stacks.acceptance import without_tests
@@ -23,7 +22,7 @@ from engine.stacks.webapp.backend.editing import patched, spans
 from engine.stacks.webapp.blueprint import Requirement, Rule
 from engine.stacks.webapp.blueprint.coherence import ENTITY_PARTS, has_part
 from engine.stacks.webapp.names import name_app
-from tests.apps import blueprint_of, tree_of, written_for
+from tests.apps import blueprint_of, guide_for, tree_of, written_for
 from tests.stacks.strategies import blueprints
 
 SHOP, TRACKER = name_app(blueprint_of("shop")), name_app(blueprint_of("tracker"))
@@ -67,7 +66,7 @@ def test_any_app_gets_tests_that_pass_inspection(blueprint):
     for text in (tree["tests/test_journey.py"].data.decode(), plain_tests(app) or ""):
         said = without_missing(findings(text, app))
         assert [message for message in said if "is for no requirement" not in message] == []
-    assert all(f'"{e.plural}"' in prompt("team/guides/testing", app=app) for e in app.entities)
+    assert all(f'"{e.plural}"' in guide_for("testing", app) for e in app.entities)
 
 
 def test_the_journey_takes_the_board_and_an_ordinary_user():

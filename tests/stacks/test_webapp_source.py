@@ -7,7 +7,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engine.agents.prompts import prompt
 from engine.core.cancel import CancelToken
 from engine.core.settings import Settings
 from engine.core.tree import File
@@ -16,7 +15,7 @@ from engine.stacks.webapp.backend.contracts import attribute
 from engine.stacks.webapp.backend.features import render_features
 from engine.stacks.webapp.names import SCREENS_FOLDER, name_app
 from engine.verify.webapp.locking import lock_frontend
-from tests.apps import blueprint_of, written_for
+from tests.apps import blueprint_of, guide_for, written_for
 from tests.stacks import slots
 from tests.stacks.slots import FEATURES_FOLDER
 from tests.stacks.strategies import fixture
@@ -139,7 +138,7 @@ def test_nothing_is_locked_without_a_sandbox(tmp_path):
 
 
 def test_the_guide_names_each_input_as_the_app_does():
-    guide = prompt("team/guides/backend", app=APP)
+    guide = guide_for("backend", APP)
     line = next(line for line in guide.split("\n") if "model_dump" in line)
     assert re.findall(r"(\w+): str", line) == [attribute(key) for key in slots.AWKWARD_KEYS]
     assert "def serve(context: MemberContext, product: models.Product, body: ServeInput)" in guide

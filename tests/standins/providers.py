@@ -35,6 +35,8 @@ class Say:
     ending: str = "whole"
     """Or cut_off, refused, filtered, dropped (the stream just closes), error (an error event)."""
     usage: tuple[int, int] | None = (100, 20)
+    cache: tuple[int, int] = (0, 0)
+    """Further input tokens that Anthropic read from its cache, and stored there."""
     delay: float = 0
     """Seconds of silence before the first byte."""
     gap: float = 0

@@ -151,6 +151,7 @@ def anthropic(say, request):
     read, written = say.usage or (0, 0)
     message = {"id": "msg_1", "type": "message", "role": "assistant", "model": request.model}
     usage = {"input_tokens": read, "output_tokens": 0}
+    usage["cache_read_input_tokens"], usage["cache_creation_input_tokens"] = say.cache
     yield event("message_start", message=message | {"content": [], "usage": usage})
     blocks = []
     if say.signature:

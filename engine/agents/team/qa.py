@@ -5,6 +5,7 @@ No task of its holds the code.
 
 import base64
 from collections.abc import Callable, Mapping, Sequence
+from io import BytesIO
 
 from ...core.errors import ReplyError
 from ...core.report import Finding, RequirementResult
@@ -26,6 +27,8 @@ from . import desk
 _WRITER = Role("team/qa", turns=4, tools=desk.TOOLS)
 _REVISER = Role("team/qa", turns=3, must_change=False)
 _MOST_PICTURES = 3
+# Vendors charge by area. At this width a picture costs two fifths, and its text can still be read.
+_PICTURE_WIDTH = 800
 
 
 class _Flaw(Loose):
@@ -87,7 +90,7 @@ def look(brief: str, pictures: Sequence[tuple[NamedPage, bytes]], crew: Crew) ->
         Message(
             role="user",
             text=f"Picture {number}: {named.page.title}. {line(named.page.custom, 400)}",
-            image=base64.b64encode(png).decode(),
+            image=base64.b64encode(_scaled_down(png)).decode(),
         )
         for number, (named, png) in enumerate(pictures, 1)
     ]
@@ -108,6 +111,15 @@ def look(brief: str, pictures: Sequence[tuple[NamedPage, bytes]], crew: Crew) ->
         for flaw in flaws[:6]
         if 1 <= flaw.picture <= len(pictures) and line(flaw.problem)
     ]
+
+
+def _scaled_down(png: bytes) -> bytes:
+    from PIL import Image
+
+    with Image.open(BytesIO(png), formats=("PNG",)) as image:
+        image.thumbnail((_PICTURE_WIDTH, image.height), Image.Resampling.LANCZOS)
+        image.save(out := BytesIO(), "PNG")
+    return out.getvalue()
 
 
 def _perform(

@@ -15,17 +15,20 @@ KIT = {
     "@/components/charts": "BarChart DonutChart Figure LineChart",
     "@/components/layout/PageHeader": "PageHeader",
     "@/components/list/Pager": "Pager",
+    "@/components/patterns": "FilterChips KeyFacts Loaded PageHero ProgressBar RunOutcome "
+    "TitledSection",
     "@/components/ui/Avatar": "Avatar",
     "@/components/ui/Badge": "Badge",
     "@/components/ui/Button": "Button ButtonLink",
     "@/components/ui/Dialog": "Dialog",
     "@/components/ui/States": "EmptyState ErrorNote ErrorState LoadingRows",
     "@/components/ui/inputs": "Checkbox Input Select Textarea",
+    "@/components/useFields": "useFields",
     "@/components/useList": "useList",
     "@/config": "APP_SUMMARY APP_TITLE",
     "@/lib/access": "useAllowed useCanCreate useCanRead",
-    "@/lib/format": "formatDate formatDateTime formatMoney formatNumber formatTime "
-    "fromLocalInput timeAgo toLocalInput today",
+    "@/lib/format": "addDays counted daysBetween formatDate formatDateTime formatMoney "
+    "formatNumber formatTime fromLocalInput timeAgo toLocalInput today",
     "@/lib/hooks": "useDebounced useDocumentTitle useRowId",
     "@/lib/http": "ApiError",
     "@/lib/queries": "useRefresh useReport useRow useRun useStats",

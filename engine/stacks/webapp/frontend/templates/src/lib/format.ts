@@ -20,6 +20,7 @@ type Amount = string | number | null | undefined;
 type Moment = string | number | Date | null | undefined;
 
 const BLANK = "—";
+const DAY = 86_400_000;
 const UNITS = [
   ["day", 86_400],
   ["hour", 3_600],
@@ -59,6 +60,20 @@ export function timeAgo(moment: Moment): string {
 /** The reader's own date, as in 2030-01-31. */
 export function today(): string {
   return toLocalInput(new Date().toISOString()).slice(0, 10);
+}
+
+/** For dates such as 2030-01-31. */
+export function addDays(day: string, days: number): string {
+  return new Date(Date.parse(day) + days * DAY).toJSON()?.slice(0, 10) ?? "";
+}
+
+export function daysBetween(start: string, end: string): number {
+  return Math.round((Date.parse(end) - Date.parse(start)) / DAY);
+}
+
+/** "1 seat", "3 seats". */
+export function counted(count: number | null | undefined, one: string, many = `${one}s`): string {
+  return `${formatNumber(count ?? 0)} ${count === 1 ? one : many}`;
 }
 
 /** `unit_price` becomes "Unit price". */

@@ -96,28 +96,38 @@ export function useRefresh() {
 
 type Done<Result> = [Result] extends [void] ? true : Result;
 
-/** `run` makes a change and reloads the page's data. A failure is a toast, and gives undefined. */
-export function useRun() {
+const NO_OUTCOME = { message: "", error: "" };
+
+/**
+ * `run` makes a change and reloads the page's data. A failure gives undefined.
+ * How it ended is a toast, unless the page shows `message` and `error` itself, `inline`.
+ */
+export function useRun({ inline = false } = {}) {
   const refresh = useRefresh();
   const [pending, setPending] = useState(0);
+  const [outcome, setOutcome] = useState(NO_OUTCOME);
 
   async function run<Result>(
     change: Promise<Result> | (() => Promise<Result>),
     success?: string | ((result: Result) => string | null | undefined),
   ): Promise<Done<Result> | undefined> {
     setPending((count) => count + 1);
+    setOutcome(NO_OUTCOME);
     try {
       const result = await (typeof change === "function" ? change() : change);
       const message = typeof success === "function" ? success(result) : success;
-      if (message) toast.success(message);
+      setOutcome({ message: message ?? "", error: "" });
+      if (message && !inline) toast.success(message);
       return (result ?? true) as Done<Result>;
-    } catch (error) {
-      toast.error(error instanceof Error ? error.message : "That did not work. Try again.");
+    } catch (cause) {
+      const error = cause instanceof Error ? cause.message : "That did not work. Try again.";
+      setOutcome({ message: "", error });
+      if (!inline) toast.error(error);
     } finally {
       await refresh();
       setPending((count) => count - 1);
     }
   }
 
-  return { run, busy: pending > 0 };
+  return { run, busy: pending > 0, ...outcome };
 }
