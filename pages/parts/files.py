@@ -216,7 +216,8 @@ def _show_notices(runs: Runs, desk: Desk, view: ProjectView, file: OpenFile) -> 
     elif view.run.active:
         st.caption("Repowright is at work. You can type, and save when it has finished.")
     elif quick := runs.editor.rechecked(view):
-        show_outcome(runs, view, quick, "file-check-in-full")
+        with st.container(horizontal=True, vertical_alignment="center"):
+            show_outcome(runs, view, quick, "file-check-in-full")
     path = file.path
     problem = desk.typed[path].problem if path in desk.typed else None
     if isinstance(problem, OverlapError):

@@ -201,7 +201,7 @@ def test_findings_lead_to_their_line_and_go_stale_with_an_edit(site, page):
 
     page.get_by_role("tab", name="Files").click()
     type_at_top(page, "Y = ")
-    page.locator(".st-key-file-check button").click()
+    page.locator(".st-key-file-check button:visible").click()
     check = until(
         lambda: [
             r for r in runs.of_projects(site.database, [site.run.project_id]) if r.job == "recheck"
