@@ -1,9 +1,13 @@
 """`repowright worker`."""
 
+import os
 import signal
+import threading
 from typing import Annotated
 
 from typer import Option
+
+_LEAVING_SECONDS = 3
 
 
 def worker(
@@ -20,3 +24,7 @@ def worker(
     from ..runs import working
 
     working.work(host, port, received.__len__)
+    # DBOS's threads wait for a database that is away for ever, and Python would wait for them.
+    leaving = threading.Timer(_LEAVING_SECONDS, os._exit, [0])
+    leaving.daemon = True
+    leaving.start()

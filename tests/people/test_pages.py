@@ -158,6 +158,7 @@ def test_pages_reach_the_engine_only_through_the_entrance():
 
     found = {p.relative_to(ROOT).as_posix() for p in ROOT.glob("pages/**/*.py") if opens_engine(p)}
 
-    assert found == {"pages/parts/entrance.py", "pages/serving/hosted.py", "pages/serving/modes.py"}
+    serving = {f"pages/serving/{name}.py" for name in ("hosted", "launching", "modes")}
+    assert found == {"pages/parts/entrance.py", *serving}
     # Streamlit would serve these without the entrance.
     assert [path.name for path in ROOT.glob("pages/*.py")] == ["__init__.py"]

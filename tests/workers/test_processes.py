@@ -164,6 +164,15 @@ def test_a_reply_that_comes_while_the_database_is_away_is_kept(tmp_path, model, 
         assert [member.process.poll() for member in members] == [None, None]
 
 
+def test_a_worker_stops_although_the_database_is_away(tmp_path, model, gate):
+    with Postgres() as server, fleet(tmp_path, server.new_database(), slots=1) as workers:
+        member = workers.add(REPOWRIGHT_DRAIN_SECONDS="0")
+        writing(workers, model, gate)
+        server.stop()
+        member.process.terminate()
+        assert member.process.wait(90) == 0
+
+
 def test_a_worker_with_another_secret_says_so_and_takes_nothing(workers, model):
     run = workers.door.start(asking(model, key=KEY))
     assert "differs from that of" in last_words(workers.add(REPOWRIGHT_SECRET_KEY="another"), 2)
