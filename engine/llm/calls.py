@@ -24,7 +24,7 @@ from .protocol import Message, Model, Profile, ToolSpec, Turn
 from .routing import find_route
 from .scrubbing import without_key
 from .shaping import answer_of, json_of, with_schema
-from .spending import Budget, metered, most_of, priced
+from .spending import Budget, metered, most_of, usage_of
 from .spoken import in_plain_text
 from .turns import turn_of
 from .waiting import holding, wait_for
@@ -260,20 +260,12 @@ class _OpenModel:
                 reply = metered(self.quota, address, request, self.cancel, stream, pieces)
             except Cancelled:
                 if written := estimate_tokens("".join(pieces)):
-                    usage = priced(address, self.name, prompt_tokens, written)
-                    self.ledger.record(question.key, None, usage)
+                    self.ledger.record(question.key, None, usage_of(address, request, written))
                 raise
             answer = question.read(reply)
             if pieces:  # otherwise the model never began, and nothing was paid
-                usage = priced(
-                    address,
-                    self.name,
-                    reply.input_tokens or prompt_tokens,
-                    reply.output_tokens or estimate_tokens("".join(pieces)),
-                    reply.cached_tokens,
-                    reply.stored_tokens,
-                )
-                self.ledger.record(question.key, answer, usage)
+                written = reply.output_tokens or estimate_tokens("".join(pieces))
+                self.ledger.record(question.key, answer, usage_of(address, request, written, reply))
         is_theirs = address.provider == "compatible" and address.user != "guest"
         if is_theirs and 1000 < reply.input_tokens < prompt_tokens / 2:
             self.connection.warn(

@@ -105,17 +105,24 @@ def _billed(
     reply = reply or Reply(text="", ending="broken", fault=Fault(kind="dropped"))
     if reply.fault and reply.fault.kind not in ("silent", "dropped"):
         return Usage()
-    read = reply.input_tokens or estimate_prompt(request.messages, request.tools)
     wrote = reply.output_tokens or estimate_tokens(written or reply.text)
     if reply.fault:  # A call that was broken off is billed too, and nobody says for how much.
         wrote = max(wrote, min(int(seconds * _FASTEST), request.max_tokens))
-    return priced(address, request.model, read, wrote, reply.cached_tokens, reply.stored_tokens)
+    return usage_of(address, request, wrote, reply)
+
+
+def usage_of(address: Address, request: Request, wrote: int, reply: Reply | None = None) -> Usage:
+    """A prompt that the server has not counted is priced at its dearest: as put into a cache."""
+    if reply and reply.input_tokens:
+        cache = reply.cached_tokens, reply.stored_tokens
+        return priced(address, request.model, reply.input_tokens, wrote, *cache)
+    read = estimate_prompt(request.messages, request.tools)
+    stored = read if address.provider == "anthropic" else 0
+    return priced(address, request.model, read, wrote, 0, stored)
 
 
 def most_of(address: Address, request: Request) -> Usage:
-    prompt_tokens = estimate_prompt(request.messages, request.tools)
-    stored = prompt_tokens if address.provider == "anthropic" else 0
-    return priced(address, request.model, prompt_tokens, request.max_tokens, 0, stored)
+    return usage_of(address, request, request.max_tokens)
 
 
 class Budget:

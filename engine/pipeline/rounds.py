@@ -58,9 +58,6 @@ class Rounds(ABC, Generic[Design]):
         rounds = self.work.run.brief.repair_rounds
         stopped = self._rounds(self.work.settings.repair_rounds if rounds is None else rounds)
         self._mark_failing_tests()
-        if self.best.carried:
-            self.best = checked(self.work, self.best.tree, self.best.plan)
-            self._announce("The full check", self.best, kept=True)
         if stopped and self._left(self.best):
             self.work.notify("notice", stopped)
             notes = (*self.best.report.notes, stopped)

@@ -23,7 +23,7 @@ from ..store import blobs
 from ..verify.machine import open_machine
 from .assembling import UNWRITTEN_FEATURE, with_npm_packages
 from .attaching import with_rows
-from .attempts import Attempt, attempt, attempt_after
+from .attempts import Attempt, attempt, attempt_after, checked
 from .growing import Growth
 from .landing import locked_in, with_locked
 from .rounds import Rounds
@@ -81,6 +81,11 @@ class _Mending(Rounds[Blueprint]):
             elif (why := self._repair(number, seen, carrying=carrying)) and self._left(self.base):
                 stopped = f"Repair is stuck, and stopped in round {number}: {why}."
                 break
+        if self.best.carried:
+            # Before anything is taken out, since a check that was carried may fail after all.
+            self.best = checked(self.work, self.best.tree, self.best.plan)
+            self.base = replace(self.best, plan=self.base.plan)
+            self._announce("The full check", self.best, kept=True)
         self._take_out(rounds + 1 if able and rounds else 0)
         return stopped
 

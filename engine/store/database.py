@@ -20,7 +20,7 @@ from ..core.errors import InputError, StoreError, StoreFull
 from ..core.settings import Settings
 from . import glancing, postgres, room
 
-VERSION = "5"
+VERSION = "6"
 """The newest migration."""
 _MIGRATION_LOCK = 0x5245504F
 _T = TypeVar("_T")

@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from engine.llm.spending import usage_of
+from engine.llm.wire import Address, Reply, Request
 from tests.llm.conftest import QUESTION, WIRES, answered, ask, converse
 from tests.standins import Say
 
@@ -33,3 +35,11 @@ def test_what_is_read_from_the_cache_costs_a_tenth_and_what_is_stored_a_quarter_
     assert [usage.input_tokens for _, _, usage in run.calls] == [10_000] * 3
     plain, hit, stored = (usage.cost_usd for _, _, usage in run.calls)
     assert (hit / plain, stored / plain) == pytest.approx((0.1, 1.25), abs=0.001)
+
+
+def test_a_prompt_that_was_never_counted_is_priced_as_stored():
+    address = Address(provider="anthropic", url="http://unused.invalid", key=None)
+    request = Request(model="claude-sonnet-5-5", messages=QUESTION, max_tokens=10)
+    guessed = usage_of(address, request, 0)
+    counted = Reply(text="", ending="whole", input_tokens=guessed.input_tokens)
+    assert guessed.cost_usd / usage_of(address, request, 0, counted).cost_usd == pytest.approx(1.25)

@@ -31,11 +31,11 @@ def hosted(home, **more):
     return Settings(home=home, sandbox="none", hosted="oidc", secret_key=secret, **more)
 
 
-@pytest.fixture
-def released(tmp_path):
-    store = gzip.decompress((RELEASED / "store-5.sqlite3.gz").read_bytes())
-    (tmp_path / "store.sqlite3").write_bytes(store)
-    return hosted(tmp_path)
+def stored(home, version):
+    """Each later one is that of format 5, opened and used by its release."""
+    store = gzip.decompress((RELEASED / f"store-{version}.sqlite3.gz").read_bytes())
+    (home / "store.sqlite3").write_bytes(store)
+    return hosted(home)
 
 
 def whole(runs):
@@ -50,20 +50,24 @@ def whole(runs):
     assert theirs.drafts(dice.revision.id)["index.html"].text == "<h1>Café</h1>\n"
     assert [link.path for link in theirs.sharing.of_project(dice.project.id)] == [left["link"]]
     assert b"Roll" in runs.showroom.files(left["link"].rpartition("/")[2], "index.html")
-    assert (paused.run.state, dice.run.job, runs.history(9)) == ("paused", "check", [])
+    assert (paused.run.state, runs.history(9)) == ("paused", [])
     return theirs
 
 
-def test_a_store_of_format_5_opens_whole(released):
+@pytest.mark.parametrize(("version", "job"), [(5, "check"), (6, "recheck")])
+def test_a_store_opens_whole(tmp_path, version, job):
+    released = stored(tmp_path, version)
     found = sql.inspect(open_database(released).engine)
     for table in tables.metadata.sorted_tables:
         assert {column["name"] for column in found.get_columns(table.name)} == set(table.c.keys())
     with closing(Runs(released)) as runs:
-        assert whole(runs).named("dice").run.state == "queued"
+        waiting = whole(runs).named("dice").run
+    assert (waiting.state, waiting.job) == ("queued", job)
 
 
 @pytest.mark.full
-def test_it_moves_to_postgresql_where_its_waiting_run_ends(released, tmp_path, postgres_url):
+def test_it_moves_to_postgresql_where_its_waiting_run_ends(tmp_path, postgres_url):
+    released = stored(tmp_path, 5)
     moved = hosted(tmp_path / "moved", database_url=SecretStr(postgres_url))
     assert restore(moved, io.BytesIO(packed(released))).unfinished == 1
     with closing(Runs(moved, serving=True)) as runs:

@@ -100,8 +100,8 @@ def test_a_quick_check_gives_findings_but_only_a_full_one_a_verdict(checks, sett
 @pytest.mark.parametrize("ending", ["mended", "stuck"])
 def test_repair_carries_results_only_between_rounds(checks, monkeypatch, ending):
     monkeypatch.setattr(designer, "design_app", lambda *_: blueprint_of("shop"))
-    if ending == "stuck":
-        monkeypatch.setattr(teamwork._Mending, "_take_out", lambda *_: None)
+    carried = []
+    monkeypatch.setattr(teamwork._Mending, "_take_out", lambda m, _: carried.extend(m.base.carried))
     marks = [f"// BROKEN {n}" for n in range(3)]
     edits = [edit(CART, mark, "") for mark in marks[: 3 if ending == "mended" else 2]]
     team = Team(frontend=[files_by("frontend", cart="\n".join([*marks, ""])), *edits, "No more."])
@@ -115,6 +115,7 @@ def test_repair_carries_results_only_between_rounds(checks, monkeypatch, ending)
         {"tests", "api", "access", "inputs"},
         set(),
     ]
+    assert carried == []
     assert outcome.verdict == ("runs" if ending == "mended" else "failed")
     assert [check.name for check in outcome.checks] == [step.name for step in STEPS]
     assert "skipped" not in {check.status for check in outcome.checks}

@@ -65,7 +65,7 @@ def as_released(database, version):
             connection.execute(table.insert(), [{k: r[k] for k in kept} for r in rows[table.name]])
 
 
-@pytest.mark.parametrize("version", ["1", "2", "3"])
+@pytest.mark.parametrize("version", ["1", "2", "3", "4"])
 def test_a_released_store_opens_whole(database, settings, version):
     run = new_run(database)
     revision_id = runs.add_revision(database, run, blobs.put_tree(database, TREE), "Built")

@@ -1,6 +1,7 @@
 import pytest
 
 from engine.core.cancel import CancelToken
+from engine.core.errors import SandboxError
 from engine.stacks.webapp.checks import PACKAGE_PATH, STEPS
 from engine.stacks.webapp.choice import PAIRS, Stack
 from engine.stacks.webapp.frame import render, stock_manifests
@@ -62,3 +63,14 @@ def test_other_manifests_are_installed_afresh(settings, installs):
 def test_an_outage_during_the_design_is_not_held_against_the_check(settings, installs):
     installs.append(Skipped("The package index could not be reached."))
     assert install_log(frame(), settings, head_start.HeadStart(Stack(), settings)) == "install 1"
+
+
+def test_a_sandbox_that_died_while_it_waited_is_replaced(settings, installs, monkeypatch):
+    def gone(*_, **__):
+        raise SandboxError("The engine has restarted.")
+
+    begun = head_start.HeadStart(Stack(), settings)
+    begun._installed.result()
+    monkeypatch.setattr(installs[0], "run", gone)
+    assert install_log(frame(), settings, begun) == "install 2"
+    assert installs[0] is not installs[1]

@@ -34,7 +34,7 @@ class HeadStart:
         """Only if an installer would be given the very same files."""
         is_same = all(p in tree and tree[p].data == f.data for p, f in self._manifests.items())
         is_same = is_same and backend_in(tree) is backend_in(self._manifests)
-        return is_same and not self._stop.cancelled and self._sandbox.exception() is None
+        return is_same and not self._stop.cancelled and self._is_alive()
 
     @contextmanager
     def taken(self, cancel: CancelToken) -> Iterator[Sandbox]:
@@ -58,6 +58,15 @@ class HeadStart:
         self._stop.cancel()
         self._thread.shutdown()
         self._open.close()
+
+    def _is_alive(self) -> bool:
+        """It has idled for as long as a model took, and its Docker engine may have restarted."""
+        try:
+            sandbox = self._sandbox.result()
+            # Waiting for an install under way would be deaf to a cancel.
+            return not self._installed.done() or sandbox.run("true", timeout=60).exit_code == 0
+        except (RepowrightError, OSError):
+            return False
 
     def _install(self, settings: Settings) -> tuple[Trial, Tree] | None:
         with suppress(Failed, Skipped, RepowrightError):

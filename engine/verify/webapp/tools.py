@@ -51,19 +51,24 @@ def install_packages(trial: Trial) -> Tree:
     if result.exit_code:
         trial.sandbox.put(trial.tree)
         raise trial.failure(COMMANDS.setup, result, "INSTALL_TIMEOUT")
-    supply_bytecode(trial, ".venv")
+    # Bytecode may take a hosted cache past its limit, and an edited script needs what is in it.
+    if not (trial.settings.hosted and _is_setup_edited(trial.tree)):
+        supply_bytecode(trial, ".venv")
     return manifests
+
+
+def _is_setup_edited(tree: Tree) -> bool:
+    own, pristine = tree[checks.SETUP_PATH], pristine_setup(backend_in(tree))
+    return (own.data, own.executable) != (pristine.data, pristine.executable)
 
 
 def finish_install(trial: Trial, manifests: Tree) -> None:
     trial.sandbox.put(trial.tree)
-    backend = backend_in(trial.tree)
-    own, pristine = trial.tree[checks.SETUP_PATH], pristine_setup(backend)
-    if (own.data, own.executable) == (pristine.data, pristine.executable):
+    if not _is_setup_edited(trial.tree):
         return
     trial.log.append(f"{checks.SETUP_PATH} was edited, so that version runs with no network:")
     # npm finds archives in its cache only by the addresses that it fetched them from.
-    locks = [lock for _, lock in backend.npm_manifests]
+    locks = [lock for _, lock in backend_in(trial.tree).npm_manifests]
     trial.sandbox.put({lock: manifests[lock] for lock in locks})
     result = trial.run(COMMANDS.setup, timeout=trial.settings.install_timeout)
     trial.sandbox.put({lock: trial.tree[lock] for lock in locks})
