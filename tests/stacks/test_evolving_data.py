@@ -242,6 +242,30 @@ def test_rows_that_need_a_parent_get_one_that_their_owner_can_see():
     assert {*column(database, "name", "projects")} == {"Unassigned"}
 
 
+@pytest.mark.parametrize("group", [["creator"], ["creator", "place"], ["place"]])
+def test_a_row_that_leaves_no_room_for_a_stand_in_is_referred_to(group):
+    old, new = one_profile_each(group)
+    database = Database(old)
+    for number in (1, 2):
+        database.add("users", name="A", email=f"{number}@example.com", is_admin=False)
+    database.add("profiles", name="Mine", place="Home", created_by_id=2)
+    for creator in (1, 2, 1):
+        database.add("tasks", title="Task", created_by_id=creator)
+    change(database, new)
+    assert column(database, "profile_id") == ([2, 1, 2] if "creator" in group else [1, 1, 1])
+    assert column(database, "name", "profiles")[1:] == ["Unassigned"] * ("creator" in group)
+
+
+def one_profile_each(group):
+    place = field(
+        "place", "choice", choices=["Home", "Work"], required=True, unique=group == ["place"]
+    )
+    together = [group] * ("creator" in group)
+    profiles = entity("profile", NAME, place, access="private", unique_together=together)
+    link = field("profile", "reference", target="profile", required=True)
+    return app(tasks(), profiles, sign_in=True), app(tasks(link), profiles, sign_in=True)
+
+
 def test_texts_become_rows_then_several_and_go_back():
     database = with_rows(app(tasks(field("tag"))), "tag", "red", "blue", None, "red")
     tags = entity("tag", NAME)

@@ -158,6 +158,7 @@ class TestAllElseOnPostgres:
     test_formulas = staticmethod(
         cases.test_a_field_that_is_no_longer_computed_keeps_its_last_values
     )
+    test_clashes = staticmethod(cases.test_a_row_that_leaves_no_room_for_a_stand_in_is_referred_to)
     test_roles = staticmethod(cases.test_sign_in_and_roles_come_and_go)
 
     @pytest.mark.parametrize(

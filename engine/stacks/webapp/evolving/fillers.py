@@ -86,7 +86,23 @@ def row_for(schema: Schema, reference: Field, name: str = repr(UNASSIGNED)) -> s
         for column in table.columns
         if not (column.nullable or column.primary_key or column.name in known)
     }
+    if group := clashing(schema, reference):
+        values = known | others
+        known, others = {key: values.pop(key) for key in group}, values
     return f"row_in({table.name!r}, {_dict(known)}, {_dict(others)})"
+
+
+def clashing(schema: Schema, reference: Field) -> dict[str, Field | None]:
+    """Unique columns that a new row cannot vary. A row that has its values there must serve."""
+    table = schema.tables[entity_key(reference.target or "")]
+    label = label_of(schema.app, reference)
+    fixed: dict[str, Field | None] = {CREATOR: None} if is_personal(schema, table) else {}
+    for column in table.columns:
+        field = schema.field(table, column)
+        if field and not (column.nullable or field.target or (label and column.name == label.key)):
+            fixed[column.name] = field
+    group = next((group for group in table.unique if fixed.keys() >= {*group}), ())
+    return {key: fixed[key] for key in group}
 
 
 def tables_behind(schema: Schema, reference: Field) -> Iterator[str]:

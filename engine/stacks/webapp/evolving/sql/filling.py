@@ -6,7 +6,15 @@ from ...backend.tables import Column, Table
 from ...blueprint import NUMERIC, USER, Field
 from ...sql.dialects import POSTGRES, text_literal
 from ..crossing import label_of
-from ..fillers import CREATOR, FILLER_TEXTS, UNASSIGNED, counting_from, is_personal, usual_number
+from ..fillers import (
+    CREATOR,
+    FILLER_TEXTS,
+    UNASSIGNED,
+    clashing,
+    counting_from,
+    is_personal,
+    usual_number,
+)
 from ..schema import Schema, entity_key
 
 NOW = "(now() AT TIME ZONE 'UTC')"
@@ -68,8 +76,8 @@ def _adding(schema: Schema, reference: Field, name: str, rows: str, lacking: str
         )
         return
     table = schema.tables[entity_key(reference.target or "")]
-    values = _known(schema, reference, name)
-    varying = ", ".join(value for value in values.values() if "_row." in value)
+    values = _given(schema, reference, name)
+    varying = ", ".join(v for v in _known(schema, reference, name).values() if "_row." in v)
     missing = f"{lacking} AND {_finding(schema, reference, name)} IS NULL"
     for column in table.columns:
         if column.nullable or column.primary_key or column.name in values:
@@ -103,6 +111,12 @@ def _finding(schema: Schema, reference: Field, name: str) -> str:
 
 def _known(schema: Schema, reference: Field, name: str) -> dict[str, str]:
     """The values by which the row to refer to is found."""
+    group = clashing(schema, reference).items()
+    fixed = {key: _constant(field) if field else f"_row.{CREATOR}" for key, field in group}
+    return fixed or _given(schema, reference, name)
+
+
+def _given(schema: Schema, reference: Field, name: str) -> dict[str, str]:
     label = label_of(schema.app, reference)
     known = {label.key: name} if label else {"created_at": NOW}
     if is_personal(schema, schema.tables[entity_key(reference.target or "")]):
