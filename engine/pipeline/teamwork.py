@@ -18,7 +18,7 @@ from ..stacks.webapp.evolving import blueprint_of
 from ..stacks.webapp.features import Feature, features_of, without
 from ..stacks.webapp.frame import render
 from ..stacks.webapp.integrating import integrate
-from ..stacks.webapp.names import name_app
+from ..stacks.webapp.names import name_app, picture_title
 from ..store import blobs
 from ..verify.machine import open_machine
 from .assembling import UNWRITTEN_FEATURE, with_npm_packages
@@ -112,12 +112,13 @@ class _Mending(Rounds[Blueprint]):
         if self.looked or not shots:
             return []
         self.looked = True
-        pages = [p for p in self._team.app.pages if p.page.custom and p.page.title in shots]
+        app = self._team.app
+        pages = [p for p in app.pages if p.page.custom and picture_title(app, p) in shots]
         if self.change:
             pages = [
                 p for p in pages if self.base.tree.get(p.file) != self.change.start.get(p.file)
             ]
-        pictures = [(p, blobs.get(self.work.database, shots[p.page.title])) for p in pages]
+        pictures = [(p, blobs.get(self.work.database, shots[picture_title(app, p)])) for p in pages]
         seen = qa.look(self._whole_brief.text, pictures, self.crew)
         for finding in seen:
             text = f"qa → frontend: {finding}"

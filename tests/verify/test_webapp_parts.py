@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.core.report import Finding
-from engine.stacks.webapp.blueprint import Field
+from engine.stacks.webapp.blueprint import Field, Page
 from engine.stacks.webapp.checks import steps_for
-from engine.stacks.webapp.names import name_app
+from engine.stacks.webapp.names import name_app, picture_title
 from engine.verify.trial import Failed
 from engine.verify.webapp.faults import Faults
 from engine.verify.webapp.formulas import Sheet
@@ -21,6 +21,7 @@ from engine.verify.webapp.live import NOBODY, Account
 from engine.verify.webapp.routes import routes_in
 from engine.verify.webapp.schemas import Schemas
 from engine.verify.webapp.server import Reply, Unanswered
+from engine.verify.webapp.tour import Stop, _told_apart
 from engine.verify.webapp.values import beyond, sample
 from tests.apps import blueprint_of
 
@@ -138,3 +139,15 @@ def test_any_schema_gives_values_that_can_be_sent(schema):
     valid = schemas.valid(schema)
     values = [valid, *schemas.edges(schema, valid)]
     assert json.loads(json.dumps(values)) == values
+
+
+def test_no_other_picture_has_the_title_of_a_custom_pages():
+    pages = [
+        Page(id=path, title=title, path=f"/{path}", custom="Shows them.")
+        for path, title in (("explore", "Products"), ("mine", "Saved"), ("ours", "Saved"))
+    ]
+    app = name_app(blueprint_of("shop").model_copy(update={"pages": tuple(pages)}))
+    stops = [Stop(p.page.path, NOBODY, "custom", picture_title(app, p)) for p in app.pages]
+    stops.append(Stop("/products", NOBODY, "table", "Products"))
+    titles = [stop.title for stop in _told_apart(stops, app)]
+    assert titles == ["Products", "Saved (/mine)", "Saved (/ours)", "Products: table"]

@@ -319,3 +319,9 @@ def _variants(base: str, suffix: str) -> Iterator[str]:
     yield base
     yield f"{base}_{suffix}"
     yield from (f"{base}_{suffix}_{number}" for number in count(2))
+
+
+def picture_title(app: NamedApp, named: NamedPage) -> str:
+    page = named.page
+    is_shared = sum(other.page.title == page.title for other in app.pages) > 1
+    return f"{page.title} ({page.path})" if is_shared else page.title

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 
 from ...stacks.webapp.blueprint import View
-from ...stacks.webapp.names import NamedApp, NamedEntity, NamedPage
+from ...stacks.webapp.names import NamedApp, NamedEntity, NamedPage, picture_title
 from ..evidence import Device
 from . import rows
 from .faults import Faults
@@ -85,7 +85,7 @@ def plan(live: Live, faults: Faults) -> Tour:
     for page in app.pages:
         with faults.noting(page.page.title):
             tour.stops += _page_stops(live, tour, page, viewers)
-    tour.stops = _pictured(tour.stops, main)
+    tour.stops = _pictured(_told_apart(tour.stops, app), main)
     return tour
 
 
@@ -172,7 +172,9 @@ def _page_stops(live: Live, tour: Tour, named: NamedPage, viewers: list[Account]
     charts = any(block.type in ("chart", "figure") for block in page.blocks)
     kind = "custom" if page.custom else "dashboard" if charts else "page"
     file = named.file if page.custom else None
-    stop = Stop(path, viewer, "home" if path == "/" else kind, page.title, file=file)
+    stop = Stop(
+        path, viewer, "home" if path == "/" else kind, picture_title(live.app, named), file=file
+    )
     yield stop
     public = not page.entity or "anyone" in live.app.entity(page.entity).entity.grants.read
     if sign_in and "anyone" in page.access and public:
@@ -183,6 +185,17 @@ def _page_stops(live: Live, tour: Tour, named: NamedPage, viewers: list[Account]
         newcomer = live.account("Nat Newcomer", "a new account with no rows")
         if sign_in and not page.entity and holds_without_row(newcomer, page.access):
             yield replace(stop, viewer=newcomer, title="")
+
+
+def _told_apart(stops: list[Stop], app: NamedApp) -> list[Stop]:
+    """QA finds a custom page's picture by its title, so no standard page may have that one."""
+    paths = {picture_title(app, named): pattern_of(named.page.path) for named in app.pages}
+    return [
+        stop
+        if paths.get(stop.title) in (None, pattern_of(stop.path))
+        else replace(stop, title=f"{stop.title}: {stop.kind}")
+        for stop in stops
+    ]
 
 
 def _pictured(stops: list[Stop], main: NamedEntity) -> list[Stop]:
