@@ -9,6 +9,7 @@ from ..core.equipment import Tool, ToolStatus
 from ..core.errors import InputError, MissingToolError, SandboxError
 from ..core.settings import Settings
 from ..sandbox import Sandbox, SandboxInfo, describe_sandbox, open_sandbox
+from ..sandbox.browser import driver_problem
 from .access import refuse_visitor
 from .installing import advice_for
 from .request import Request, model_for
@@ -36,7 +37,7 @@ def examine_machine(settings: Settings) -> list[Tool]:
     except SandboxError as error:
         info = SandboxInfo(problem=str(error))
         programs = _inside(settings, info)
-    return [_sandbox(info), *programs, _engine(settings)]
+    return [_sandbox(info), *map(_driven, programs), _engine(settings)]
 
 
 def examine_model(request: Request, settings: Settings) -> Tool:
@@ -108,6 +109,14 @@ def _probed(sandbox: Sandbox, program: _Program, info: SandboxInfo) -> Tool:
         return _tool(program, "missing", advice=f"It is missing or too old. {advice}")
     version = _VERSION.search(result.output)
     return _tool(program, "ready", f"{program.product} {version[0] if version else ''}".strip())
+
+
+def _driven(tool: Tool) -> Tool:
+    """The browser is of no use without its driver, which runs on this machine."""
+    if tool.name != "browser" or not (problem := driver_problem()):
+        return tool
+    advice = f"{tool.advice}\n{problem}".strip()
+    return tool.model_copy(update={"status": "missing", "found": "", "advice": advice})
 
 
 def _tool(program: _Program, status: ToolStatus, found: str = "", advice: str = "") -> Tool:

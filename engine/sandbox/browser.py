@@ -2,6 +2,8 @@
 
 import asyncio
 import re
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -111,7 +113,12 @@ class Chromium:
         port, path = _await_devtools(self._chromium, self._cancel, self._patience)
         from playwright.sync_api import Error, sync_playwright
 
-        playwright = self._stack.enter_context(sync_playwright())
+        try:
+            playwright = self._stack.enter_context(sync_playwright())
+        except Exception:  # Playwright has no class of its own for this.
+            if problem := driver_problem():
+                raise NoBrowser(problem) from None
+            raise
         address = self._stack.enter_context(relay(self._sandbox, port, path))
         try:
             browser = playwright.chromium.connect_over_cdp(address, timeout=self._patience * 1000)
@@ -121,6 +128,23 @@ class Chromium:
             raise NoBrowser(f"The browser could not be driven ({reason}). {_ADVICE}") from None
         self._interrupt = _interrupter()
         return browser
+
+
+def driver_problem() -> str:
+    """Why Playwright cannot start, or nothing. Its own Node.js runs outside any sandbox."""
+    command = [sys.executable, "-P", "-m", "playwright", "--version"]
+    try:
+        trial = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=60)
+    except subprocess.TimeoutExpired:
+        return ""  # The machine may only be busy.
+    if trial.returncode == 0:
+        return ""
+    said = trial.stderr.decode(errors="replace").strip()
+    start = "Playwright, which drives the browser, cannot start"
+    if "libatomic" in said:
+        return f"{start}. Install the system package libatomic1 (libatomic), then check again."
+    reason = said.rpartition("\n")[2] or f"exit status {trial.returncode}"
+    return f"{start} ({reason})."
 
 
 def _interrupter() -> Callable[[], object]:

@@ -68,3 +68,10 @@ def test_it_says_when_visitors_get_no_model(settings, monkeypatch):
     assert "bring their own key" in examine_model(Request(), hosted).advice
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     assert examine_model(Request(), hosted).advice == ""
+
+
+def test_a_browser_whose_driver_cannot_start_is_missing(settings, monkeypatch):
+    monkeypatch.setenv("PLAYWRIGHT_NODEJS_PATH", shutil.which("false"))
+    browser = by_name(examine_machine(settings))["browser"]
+    assert browser.status == "missing"
+    assert "cannot start (exit status 1)" in browser.advice
