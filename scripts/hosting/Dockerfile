@@ -17,6 +17,10 @@ COPY engine engine
 RUN /opt/repowright/bin/uv pip install --python /opt/repowright --no-cache --compile-bytecode .
 
 FROM python:3.11-slim-bookworm
+# Playwright drives the sandbox's browser from here, and its Node.js needs this library.
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends libatomic1 \
+    && rm -rf /var/lib/apt/lists/*
 # The folder stays empty, so that containers which start together do not race to fill its volume.
 RUN useradd --uid 10001 --user-group --no-create-home --home-dir /var/lib/repowright repowright \
     && install --directory --owner repowright --group repowright --mode 700 /var/lib/repowright
