@@ -7,7 +7,7 @@ RUN mkdir -p /etc/postgresql-common/createcluster.d \
     && echo "create_main_cluster = false" > /etc/postgresql-common/createcluster.d/none.conf \
     && apt-get update \
     && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends \
-        ca-certificates curl git libgomp1 procps python3 python3-venv \
+        ca-certificates curl git libatomic1 libgomp1 procps python3 python3-venv \
         chromium fonts-dejavu-core fonts-liberation fonts-noto-color-emoji fonts-wqy-microhei \
         postgresql docker-compose \
     && rm -rf /var/lib/apt/lists/* \
