@@ -18,15 +18,19 @@ def settings(settings, world):
     sweep_packages(settings, ())
 
 
+def sandbox_of(settings, owner):
+    return open_sandbox(settings.for_owner(owner) if owner else settings, CancelToken())
+
+
 def write(settings, owner):
-    with open_sandbox(settings.for_owner(owner), CancelToken()) as sandbox:
+    with sandbox_of(settings, owner) as sandbox:
         command = f"mkdir -p /cache/npm && echo {owner} >{NOTE}"
         assert sandbox.run(command, timeout=60, network=True).exit_code == 0
 
 
 def notes(settings, *owners):
     def note(owner):
-        with open_sandbox(settings.for_owner(owner), CancelToken()) as sandbox:
+        with sandbox_of(settings, owner) as sandbox:
             return sandbox.run(f"cat {NOTE} 2>/dev/null", timeout=60).output.strip()
 
     return [note(owner) for owner in owners]
