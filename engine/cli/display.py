@@ -125,6 +125,7 @@ def _live_progress(verbose: bool) -> Iterator[Callable[[Event], None]]:
     began = time.monotonic()
     spinner = Spinner("dots", style="cyan")
     progress = Progress()
+    told: set[str] = set()  # Activities that go at once take turns, and a log needs each once.
 
     def status() -> RenderableType:
         figures = f"{duration(time.monotonic() - began)} · {progress.tokens:,} tokens"
@@ -139,6 +140,8 @@ def _live_progress(verbose: bool) -> Iterator[Callable[[Event], None]]:
     def on_event(event: Event) -> None:
         nonlocal progress
         before, progress = progress, progress.after([event])
+        if event.kind in ("phase", "round"):
+            told.clear()
         if event.kind == "phase" and event.data["status"] == "started":
             figures = f"  {duration(time.monotonic() - began)} · {progress.tokens:,} tokens"
             _say(console, _text(event.text, "bold") + _text(figures, "dim"))
@@ -156,7 +159,8 @@ def _live_progress(verbose: bool) -> Iterator[Callable[[Event], None]]:
             _say(console, _text(f"  {event.text}", "blue" if event.kind == "action" else "dim"))
         elif verbose and event.kind == "observation":
             _say(console, _text(textwrap.indent(str(event.data["output"]), "    "), "dim"))
-        elif not console.is_terminal and progress.activity not in ("", before.activity):
+        elif not console.is_terminal and progress.activity not in ("", before.activity, *told):
+            told.add(progress.activity)
             _say(console, _text(f"  {progress.activity}", "dim"))
 
     if not console.is_terminal:

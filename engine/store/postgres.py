@@ -4,6 +4,7 @@ import json
 import math
 import re
 import select
+import sys
 import time
 from typing import Any
 
@@ -64,7 +65,7 @@ def engine(url: URL, session_name: str) -> Engine:
 
 def _has_spoken(socket: int) -> bool:
     """A server that ends an idle connection says so, or closes it."""
-    if not hasattr(select, "poll"):  # Windows.
+    if sys.platform == "win32":  # It has no poll.
         return True
     watch = select.poll()
     watch.register(socket, select.POLLIN)

@@ -26,6 +26,8 @@ _SHORT_CALL = 512
 """Tokens of a question and its answer, after a shared opening."""
 _PASSING = "passing-"
 _PASSING_SECONDS = 60
+_FAULTS = (httpx2.HTTPError, OSError, ValueError, KeyError)
+"""These only cost time. The last two are of a reply without its count of tokens."""
 
 
 def folder_for(cache: Path, weights: Path) -> Path:
@@ -43,7 +45,7 @@ async def load(address: Address, folder: Path, messages: Sequence[Message]) -> N
     """Leaves the server having read `messages`. If that fails, the next call reads them itself."""
     name = name_of(messages)
     async with _client(address) as http:
-        with suppress(httpx2.HTTPError, OSError):
+        with suppress(*_FAULTS):
             if (folder / name).is_file() and await _slot(http, 0, "restore", name):
                 (folder / name).touch()
                 return
@@ -62,7 +64,7 @@ async def spread(address: Address, folder: Path, messages: Sequence[Message], wi
     """
     ready = 1
     async with _client(address) as http:
-        with suppress(httpx2.HTTPError, OSError):
+        with suppress(*_FAULTS):
             room = min(SLOTS, window // (await _read(http, messages) + _SHORT_CALL))
             handle, name = tempfile.mkstemp(prefix=_PASSING, dir=folder)
             os.close(handle)
