@@ -63,6 +63,7 @@ def designed(description=MARINA, **changes):
         "berths": "Inventing example berths",
         "missing": "Looking for a missing table",
         "again": "Designing the table Mooring",
+        "deed": "Recording what people do",
     }
     model = SmallModel(ANSWERS | {purposes[key]: value for key, value in changes.items()})
     journal = Journal()
@@ -267,6 +268,20 @@ def test_a_kind_of_record_that_became_a_column_gets_its_table():
         "Berth": {"Name": "text", "Depth": "number"},
         "Review": {"Berth": "berth", "Stars": "integer", "Comment": "long_text", "Visited": "date"},
     }
+
+
+@pytest.mark.parametrize(
+    ("ending", "added"),
+    [("skippers book them.", ["Booking"]), ("pontoons", []), ("its depth", [])],
+)
+def test_what_people_do_last_gets_a_table(ending, added):
+    blueprint, _, model = designed(
+        f"A site where owners offer berths and {ending}",
+        tables=["Berth: name text, depth float, price money"],
+        deed=["Booking: berth ref, arrival date, nights int"],
+    )
+    assert list(shape(blueprint)) == ["Berth", *added]
+    assert any("Each time skippers book them," in said for said in model.prompts) == bool(added)
 
 
 @pytest.mark.parametrize(("answer", "links"), [("one Berth", ["berth"]), ("no other table", [])])

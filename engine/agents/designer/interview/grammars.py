@@ -11,6 +11,7 @@ from ....stacks.webapp.blueprint import Field
 _WORD = "word ::= [A-Za-zÀ-ÿ0-9&] [A-Za-zÀ-ÿ0-9',/-]{0,23}"
 LONGEST_VALUE = 80
 _TEXT = rf'''text ::= "\"" [A-ZÀ-Þ0-9] [A-Za-zÀ-ÿ0-9 .,:&'/-]{{1,{LONGEST_VALUE - 1}}} "\""'''
+_TABLE_NAME = "[A-Z] [a-zà-ÿ]{1,15} ([A-Z] [a-zà-ÿ]{1,15}){0,2}"
 # No field is a password: accounts are built in, and the model would repeat it to the bound.
 _FIELDS = r"""
 fields ::= field (", " field){2,7}
@@ -33,7 +34,7 @@ def tables(most: int) -> str:
     """One table a line: `Hive: name text, apiary ref, status enum(active|empty)`."""
     return rf"""
 root ::= table ("\n" table){{0,{most - 1}}} "\n"?
-table ::= [A-Z] [a-zà-ÿ]{{1,15}} ([A-Z] [a-zà-ÿ]{{1,15}}){{0,2}} ": " fields
+table ::= {_TABLE_NAME} ": " fields
 {_FIELDS}"""
 
 
@@ -41,6 +42,12 @@ def table(names: Iterable[str]) -> str:
     """One table, which has one of these names."""
     choice = " | ".join(_literal(name.title().replace(" ", "")) for name in names)
     return f'root ::= ({choice}) ": " fields{_FIELDS}'
+
+
+def table_under(parents: Iterable[str]) -> str:
+    """One table of any name, whose first field refers to one of these."""
+    choice = " | ".join(_literal(parent.lower().replace(" ", "_")) for parent in parents)
+    return f'root ::= {_TABLE_NAME} ": " ({choice}) " ref, " fields{_FIELDS}'
 
 
 def features(most: int) -> str:

@@ -17,6 +17,8 @@ _SECOND_LOOKS = 2
 _FEW = 3
 # What follows a plural noun, and seldom a verb.
 _PLURAL = re.compile(r"\b([a-z]{3,14}(?<![sui])s)(?=[,.:;]|$| (?:and|or|with)\b)", re.IGNORECASE)
+# Who does what, at the very end: "… and guests book".
+_LAST_DEED = re.compile(r"\band ([a-z]{3,14}(?<![sui])s(?: [a-z]+){1,5})\W*$", re.IGNORECASE)
 _NOT_RECORDS = stems(
     "account button colour color detail dollar euro feature function functionality other page "
     "requirement thing user"
@@ -71,7 +73,9 @@ def completed(
     # Early, because a second look makes the server forget `answer`, which takes seconds to read.
     for index in _untied(tables):
         ask_parent(tables[index].name, _parents(tables, index))
+    deeds = _of_last_deed(tables, questions, answer)
     tables = _with_missing(_second_look(tables, questions), questions)
+    tables += [deed for deed in deeds if all(stem(t.name) != stem(deed.name) for t in tables)]
     for index in _untied(tables):
         table = tables[index]
         if parent := ask_parent(table.name, _parents(tables, index)):
@@ -184,6 +188,19 @@ def _with_missing(tables: list[DraftEntity], questions: Questions) -> list[Draft
                 table = table.but(fields=(link, *table.fields))
             result.append(table)
     return result
+
+
+def _of_last_deed(
+    tables: list[DraftEntity], questions: Questions, answer: str
+) -> list[DraftEntity]:
+    """The model often stops at the things that are named, before what people do with them."""
+    deed = _LAST_DEED.search(questions.description)
+    if not deed or _count(tables) >= _FEW:
+        return []
+    grammar = grammars.table_under(_parents(tables, len(tables)))
+    question = prompt("designer/small/deed", deed=deed[1])
+    reply = questions.ask_about_tables(grammar, "Recording what people do", answer, question)
+    return [table for table in read_tables(reply) if not _echoed(table, tables)]
 
 
 def _links(table: DraftEntity, tables: Sequence[DraftEntity]) -> list[DraftField]:
