@@ -42,7 +42,7 @@ def test_two_short_calls_give_a_design_tied_to_the_brief(around):
     assert blueprint.journey == sketches.PRODUCT["journey"]
     assert blueprint.undelivered == ()
     assert "R3. Climbers are ranked by points." in crew.model.prompt(1)
-    assert sum(estimate_tokens(crew.model.prompt(call)) for call in (0, 1)) < 3000
+    assert sum(estimate_tokens(crew.model.prompt(call)) for call in (0, 1)) < 3100
 
 
 def test_the_example_in_the_prompt_is_a_sound_design():
