@@ -187,6 +187,37 @@ def test_requirements_quote_the_description_and_what_the_frame_lacks_is_told():
 
 
 @pytest.mark.parametrize(
+    ("wish", "is_left"),
+    [
+        ("Skippers merge reviews", True),
+        ("Manage stays", False),
+        ("Keep track of skippers", False),
+        ("Manage lockers", True),
+        ("Post reviews", False),
+        ("Posts", True),
+    ],
+)
+def test_a_table_covers_keeping_its_rows_and_no_more(wish, is_left):
+    blueprint, _, _ = designed(f"A marina. {wish}.", features=[""])
+    assert any(wish in part for part in blueprint.undelivered) is is_left
+
+
+def test_a_table_of_applications_covers_applying():
+    tables = "Job: title text, pay money, city text\nApplication: job ref, note text, sent date"
+    blueprint, _, _ = designed("Post jobs. Apply.", tables=[tables], features=[""])
+    assert blueprint.undelivered == ()
+
+
+@pytest.mark.parametrize("kind", ["emails", "text messages", "short messages"])
+def test_sending_is_never_a_requirement(kind):
+    blueprint, _, _ = designed(
+        f"{MARINA} Send skippers {kind}.", features=[f"- Send skippers {kind}."]
+    )
+    assert not any("Send" in need.text for need in blueprint.requirements)
+    assert blueprint.undelivered[0].startswith("Nothing is sent")
+
+
+@pytest.mark.parametrize(
     ("wish", "primary", "background"),
     [
         ("Sea green on old lace.", "#2e8b57", "#fdf5e6"),

@@ -39,8 +39,12 @@ class Claim:
     quotes: tuple[str, ...]
 
 
-def uncovered(brief: str, claims: Sequence[Claim]) -> list[str]:
-    """In the brief's own words and order. Neighbours within a sentence come as one."""
+def uncovered(brief: str, claims: Sequence[Claim], granted: str = "") -> list[str]:
+    """In the brief's own words and order. Neighbours within a sentence come as one.
+
+    The words of `granted` need no claim, unless a clause has no others: they may be nouns there.
+    """
+    free = {_root(word) for word in granted.split()}
     quotes = [quote for claim in claims for quote in claim.quotes]
     quoted = {at for quote in quotes for at in _places(quote, brief)}
     real = [(c.text, *(quote for quote in c.quotes if _places(quote, brief))) for c in claims]
@@ -49,6 +53,7 @@ def uncovered(brief: str, claims: Sequence[Claim]) -> list[str]:
     opening = True
     for start, end in _clauses(brief):
         telling = [word for word in _WORD.finditer(brief, start, end) if _tells(word[0])]
+        telling = [word for word in telling if _root(word[0]) not in free] or telling
         if not telling:
             continue
         letters = [at for word in telling for at in range(*word.span())]

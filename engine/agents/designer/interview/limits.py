@@ -18,7 +18,7 @@ _NEVER = {
     r"|e-?commerce|cart",
     "Nothing is analysed beyond counts and totals": r"analytics|analysis|leaderboards?|rankings?",
     "Nothing is sent by email, text or push message": r"notif\w+|remind\w*|sms|alerts?"
-    r"|send\w* (\w+ ){0,2}(e-?mails?|newsletters?)",
+    r"|send\w* (\w+ ){0,2}(e-?mails?|newsletters?|(text|short) messages?)",
     "Lists can be exported as CSV, but nothing is imported or made a PDF": r"import(s|ed|ing)?|pdf",
     "There is no map, timeline or canvas to draw on": r"gantt|maps?|timelines?|canvas",
     "Nothing is worked out or written automatically": r"automatic\w*|generat\w+|calculat\w+"

@@ -20,6 +20,11 @@ from .questions import Questions
 _ACCOUNTS = re.compile(r"\b(log|sign)[ -]?(in|up|out)|\bregist|\baccounts?\b", re.IGNORECASE)
 _SIGNING_IN = "There is authentication: people register, and sign in."
 _STOCK = "Add, find, change and delete"
+# What every table does for its rows.
+_KEEPING = (
+    "add browse delete edit information keep list manage management post publish record search "
+    "section store track update view"
+)
 
 
 def ask_features(questions: Questions, answer: str) -> list[str]:
@@ -74,8 +79,10 @@ def with_wishes_settled(app: Blueprint, description: str, lead: Entity | None) -
     limits = limits_met(clauses, app)
     # Its quotes are only guesses of plain code, so here a requirement's own words count.
     said = [*(need.text for need in needs if not _is_stock(need)), *limits, *app.undelivered]
+    # To apply is to add an application.
+    said += [f"{table.name} {table.name.replace('ication', 'y')}" for table in app.entities]
     read = without_colour_wishes(description[:READABLE])
-    left = uncovered(read, [Claim(text, ()) for text in said])
+    left = uncovered(read, [Claim(text, ()) for text in said], _KEEPING)
     rest = [line(f"No requirement covers {', '.join(f'“{part}”' for part in left)}.")]
     return changed(
         app,
