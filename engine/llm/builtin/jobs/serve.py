@@ -37,6 +37,9 @@ def run(
     # A cancel is noticed only between batches, so a long prompt is read in small ones.
     params.n_batch = params.n_ubatch = 64
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = threads
+    if _has_only_a_processor():
+        # There flash attention writes a fifth slower after 400 tokens, and worse after more.
+        params.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
     params.cache_prompt = True
     params.cache_ram_mib = cache_mib
     # Below this likeness to the last prompt, earlier ones are searched. The default is so low
@@ -48,3 +51,8 @@ def run(
     server = xllamacpp.Server(params)
     report(url=server.listening_address)
     threading.Event().wait()
+
+
+def _has_only_a_processor() -> bool:
+    processor = xllamacpp.ggml_backend_dev_type.GGML_BACKEND_DEVICE_TYPE_CPU
+    return all(device["type"] == processor for device in xllamacpp.get_device_info())
