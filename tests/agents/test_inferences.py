@@ -78,6 +78,20 @@ def test_a_public_site_has_a_landing_page_cards_comments_and_a_contact_form():
     assert app.pages[-1].blocks[0].entity == "contact"
 
 
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [("hours_worked", "number"), ("minutes", "number"), ("hours_fee", "money")],
+)
+def test_time_spent_is_no_money(name, kind):
+    assert designed(f"{BOAT}, {name} money").entities[0].field(name).type == kind
+
+
+@pytest.mark.parametrize("name", ["Editor", "Member", "Role"])
+def test_a_table_named_like_a_role_is_shared_too(name):
+    app = designed(f"{name}: name text, city text, joined date", "Manage a boatyard")
+    assert app.entities[0].grants.update == ("creator", "role:editor")
+
+
 def test_colleagues_share_a_staff_tool_and_strangers_do_not():
     tables = (
         f"{BOAT}\nTag: name text, colour text, weight int\nBoatTag: id int, boat ref, tag ref\n"
@@ -85,7 +99,11 @@ def test_colleagues_share_a_staff_tool_and_strangers_do_not():
     )
     app = designed(tables, "Manage a boatyard")
     repair = app.by_id["repair"]
-    assert (repair.grants.update, repair.grants.delete) == (("signed_in",), ("creator",))
+    assert (repair.grants.update, repair.grants.delete) == (
+        ("creator", "role:editor"),
+        ("creator",),
+    )
+    assert [(role.id, role.open) for role in app.roles] == [("editor", False), ("member", True)]
     assert [(view.type, view.end) for view in repair.views] == [
         ("board", None),
         ("calendar", "end"),
@@ -94,7 +112,7 @@ def test_colleagues_share_a_staff_tool_and_strangers_do_not():
     assert app.by_id["boat"].field("tags").type == "references"
     assert "Repairs by status" in [block.title for block in app.pages[0].blocks]
     club = designed(tables, "A club for boats")
-    assert club.by_id["repair"].grants.update == ("creator",)
+    assert (club.by_id["repair"].grants.update, club.roles) == (("creator",), ())
     assert "boat_tag" in club.by_id
 
 

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from ....stacks.webapp.blueprint import Field
 
 _WORD = "word ::= [A-Za-zÀ-ÿ0-9&] [A-Za-zÀ-ÿ0-9',/-]{0,23}"
-LONGEST_VALUE = 80
+LONGEST_VALUE = 110
 _TEXT = rf'''text ::= "\"" [A-ZÀ-Þ0-9] [A-Za-zÀ-ÿ0-9 .,:&'/-]{{1,{LONGEST_VALUE - 1}}} "\""'''
 _TABLE_NAME = "[A-Z] [a-zà-ÿ]{1,15} ([A-Z] [a-zà-ÿ]{1,15}){0,2}"
 # No field is a password: accounts are built in, and the model would repeat it to the bound.

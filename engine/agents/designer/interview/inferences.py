@@ -6,7 +6,16 @@ Each inference reads the tables alone. One that the blueprint's validators refus
 from collections.abc import Callable
 from contextlib import suppress
 
-from ....stacks.webapp.blueprint import CREATOR, USER, Blueprint, Entity, Field, Permissions, View
+from ....stacks.webapp.blueprint import (
+    CREATOR,
+    USER,
+    Blueprint,
+    Entity,
+    Field,
+    Permissions,
+    Role,
+    View,
+)
 from ....stacks.webapp.names import snake
 from ...wording import plural, stem, stems, words
 from ..growing import changed, with_entity, with_field
@@ -40,6 +49,11 @@ _BY_NAME: tuple[tuple[str, tuple[str, ...], dict[str, object]], ...] = (
 )
 _PARTS = stems("item line element step entry detail option")
 _OPENNESS = ("private", "members", "public")
+# Anyone can register, so only those whom the admin trusts share one another's rows.
+_COLLEAGUES = (
+    Role(id="editor", name="Editor", description="Can also change what others added.", open=False),
+    Role(id="member", name="Member", description="Can add records, and change their own."),
+)
 
 
 def inferred(app: Blueprint, audience: Audience) -> Blueprint:
@@ -142,7 +156,8 @@ def _rights(app: Blueprint, entity: Entity, audience: Audience) -> Blueprint:
     is_signed = any(field.target == USER and field.required for field in entity.fields)
     is_shared = audience == "internal" or (audience == "members" and bool(entity.view("board")))
     if is_shared and not is_signed and not is_remark(entity):
-        return with_entity(app, entity.id, permissions=Permissions(update=("signed_in",)))
+        shared = Permissions(update=(CREATOR, "role:editor"))
+        return with_entity(changed(app, roles=_COLLEAGUES), entity.id, permissions=shared)
     is_order = entity.access == "private" and "money" in types_of(entity)
     if audience == "public" and is_order:
         for field in entity.fields:

@@ -26,7 +26,7 @@ _NEVER = {
     "Nothing updates live, and there is no audio or video player": r"real[- ]?time|chat"
     r"|stream(s|ing)?|playback",
     "No outside service is connected": r"integrat\w+|third[- ]party|oauth|sso|scrap(e|er|ing)",
-    "There are no roles beyond one admin and ordinary accounts": r"roles?|permissions?",
+    "There are no roles beyond an admin, members and perhaps editors": r"roles?|permissions?",
     "It is a web app in React, with FastAPI or Express, and no other stack": r"django|flask|rails"
     r"|laravel|vue|angular|svelte|next\.?js|php|java|mongo\w*|mysql|android|ios|flutter",
 }

@@ -37,7 +37,7 @@ _HABITS = (
     (r"description|notes?|comments?|message|content|body|bio|summary|details", "text", "longtext"),
     (r"instructions|ingredients|requirements|steps|rules", "text", "longtext"),
     (r"score|points|rating|quantity|count|year", "text money", "int"),
-    (r"duration|hours", "date datetime", "float"),
+    (r"duration|(?:hours|minutes)(?: \w+ed| spent)?", "date datetime money", "float"),
     (r"amount|budget|balance|total", "text int float", "money"),
     (r"date|deadline|birthday|dob", "text", "date"),
     (r"birthday|dob|birth|birth date|due|due date|deadline", "datetime", "date"),
