@@ -45,6 +45,7 @@ def test_a_wheel_builds_an_app_with_a_real_model(sandbox, outcome):
     status, result = as_json(
         "build",
         "A job board where companies post jobs and candidates apply",
+        *("--kind", "webapp"),  # a model this small guesses the kind
         *("--provider", "builtin", "--model", SMALL_MODEL),
         command=Path("venv/bin/repowright").absolute(),
         REPOWRIGHT_SANDBOX=sandbox,
