@@ -4,6 +4,7 @@ import json
 import re
 
 import pytest
+from playwright.sync_api import TimeoutError as BrowserTimeout
 from playwright.sync_api import expect
 
 from tests import tally
@@ -53,6 +54,16 @@ def enter(box, text):
     box.press("Enter")
 
 
+def choose(page, field, option):
+    """False if the list closed first, as it can while the page is still being redrawn."""
+    field.get_by_role("combobox").click()
+    try:
+        page.get_by_role("option", name=option).click(timeout=5000)
+    except BrowserTimeout:
+        return False
+    return True
+
+
 def part(page, key):
     return page.locator(f".st-key-review-{key}")
 
@@ -87,8 +98,7 @@ def test_questions_then_a_plan_that_is_edited_reloaded_and_built(page, served):
     expect(field).to_contain_text("another field called")
     enter(field.get_by_label("Field name"), ODD)
     expect(page.get_by_role("button", name="Build this")).to_be_enabled()
-    field.get_by_role("combobox").click()
-    page.get_by_role("option", name="Money").click()
+    until(lambda: choose(page, field, "Money"))
     drawn = """([image, words]) => fetch(image.src).then(reply => reply.text()).then(text =>
         new DOMParser().parseFromString(text, "image/svg+xml").documentElement.textContent
             .replaceAll(/[\\s\\u2060]/g, "").includes(words))"""
