@@ -208,6 +208,23 @@ def test_a_table_of_applications_covers_applying():
     assert blueprint.undelivered == ()
 
 
+@pytest.mark.parametrize(
+    ("wish", "is_left"),
+    [
+        ("Candidates apply", False),
+        ("Candidates apply for jobs", False),
+        ("Candidates rank jobs", True),
+    ],
+)
+def test_a_table_that_links_others_covers_that_act_and_no_other(wish, is_left):
+    tables = (
+        "Job: title text, pay money, city text\nCandidate: name text, email text, city text\n"
+        "Application: job ref, candidate ref, sent date"
+    )
+    blueprint, _, _ = designed(f"Post jobs. {wish}.", tables=[tables], features=[""])
+    assert any(wish in part for part in blueprint.undelivered) is is_left
+
+
 @pytest.mark.parametrize("kind", ["emails", "text messages", "short messages"])
 def test_sending_is_never_a_requirement(kind):
     blueprint, _, _ = designed(

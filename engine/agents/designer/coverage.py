@@ -37,6 +37,8 @@ _MOST_QUOTED_WORDS = 50
 class Claim:
     text: str
     quotes: tuple[str, ...]
+    strict: bool = False
+    """It speaks only for a clause that has no other words. Otherwise two thirds are enough."""
 
 
 def uncovered(brief: str, claims: Sequence[Claim], granted: str = "") -> list[str]:
@@ -49,6 +51,7 @@ def uncovered(brief: str, claims: Sequence[Claim], granted: str = "") -> list[st
     quoted = {at for quote in quotes for at in _places(quote, brief)}
     real = [(c.text, *(quote for quote in c.quotes if _places(quote, brief))) for c in claims]
     said = [{_root(word) for word in _WORD.findall(" ".join(texts))} for texts in real]
+    loose = [words for claim, words in zip(claims, said, strict=True) if not claim.strict]
     spans: list[tuple[int, int]] = []
     opening = True
     for start, end in _clauses(brief):
@@ -59,10 +62,12 @@ def uncovered(brief: str, claims: Sequence[Claim], granted: str = "") -> list[st
         letters = [at for word in telling for at in range(*word.span())]
         roots = {_root(word[0]) for word in telling}
         # The opening names the whole app, which the requirements meet together.
-        sources = [set().union(*said)] if opening else said
+        sources = [set().union(*said)] if opening else loose
         opening = False
-        if 2 * len(quoted.intersection(letters)) > len(letters) or any(
-            3 * len(roots & source) >= 2 * len(roots) for source in sources
+        if (
+            2 * len(quoted.intersection(letters)) > len(letters)
+            or any(roots <= source for source in said)
+            or any(3 * len(roots & source) >= 2 * len(roots) for source in sources)
         ):
             continue
         if spans and re.fullmatch(r",? ?(and|or)? ?", brief[spans[-1][1] : start]):

@@ -79,16 +79,26 @@ def with_wishes_settled(app: Blueprint, description: str, lead: Entity | None) -
     limits = limits_met(clauses, app)
     # Its quotes are only guesses of plain code, so here a requirement's own words count.
     said = [*(need.text for need in needs if not _is_stock(need)), *limits, *app.undelivered]
-    # To apply is to add an application.
-    said += [f"{table.name} {table.name.replace('ication', 'y')}" for table in app.entities]
-    read = without_colour_wishes(description[:READABLE])
-    left = uncovered(read, [Claim(text, ()) for text in said], _KEEPING)
+    claims = [Claim(text, ()) for text in (*said, *map(_noun_and_verb, app.entities))]
+    claims += [Claim(_with_its_links(table, app), (), strict=True) for table in app.entities]
+    left = uncovered(without_colour_wishes(description[:READABLE]), claims, _KEEPING)
     rest = [line(f"No requirement covers {', '.join(f'“{part}”' for part in left)}.")]
     return changed(
         app,
         requirements=[changed(need, id=f"R{number}") for number, need in enumerate(needs, 1)],
         undelivered=(*app.undelivered, *limits, *(rest if left else ())),
     )
+
+
+def _noun_and_verb(table: Entity) -> str:
+    """To apply is to add an application."""
+    return f"{table.name} {table.name.replace('ication', 'y')}"
+
+
+def _with_its_links(table: Entity, app: Blueprint) -> str:
+    """An application that names a candidate and a job is how candidates apply for jobs."""
+    targets = {field.target for field in table.fields}
+    return " ".join([_noun_and_verb(table), *(e.name for e in app.entities if e.id in targets)])
 
 
 def _is_stock(need: Requirement) -> bool:
