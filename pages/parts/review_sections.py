@@ -12,6 +12,7 @@ from pages.parts.text import plain, shortened
 
 _LINKS = ("reference", "references")
 _SHORT = 220
+_DIAGRAM_HEIGHT = 400
 
 
 def sections_of(review: Review) -> dict[str, Callable[[Editing], None]]:
@@ -68,7 +69,8 @@ def _show_need(editing: Editing, row: Row, number: int) -> None:
 def _show_data(editing: Editing) -> None:
     review = editing.review
     st.caption("Each box is a table: one sort of thing that the app keeps. An arrow is a link.")
-    with st.container(border=True, key="review-diagram"):
+    # It is blank while an edit redraws it. With a fixed height, the fields below it stay put.
+    with st.container(border=True, height=_DIAGRAM_HEIGHT, key="review-diagram"):
         if "class t0" in review.diagram:
             st.mermaid_chart(review.diagram, alt="The tables and their links")
     for number, table in enumerate(review.of_sort("table")):

@@ -4,7 +4,6 @@ import json
 import re
 
 import pytest
-from playwright.sync_api import TimeoutError as BrowserTimeout
 from playwright.sync_api import expect
 
 from tests import tally
@@ -17,6 +16,10 @@ pytestmark = pytest.mark.full
 JOB_BOARD = json.loads((ROOT / "tests/fixtures/replies/job-board.json").read_bytes())
 ODD = '<b>"Q&A"</b> $$1$$ (%%) }'
 DRAWN = "‹b›”Q&A”‹/b›$$1$$[%%]]·money"
+NOTE_HEIGHTS = """box => {
+    window.heights = new Set([box.offsetHeight]);
+    new ResizeObserver(() => heights.add(box.offsetHeight)).observe(box);
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -54,16 +57,6 @@ def enter(box, text):
     box.press("Enter")
 
 
-def choose(page, field, option):
-    """False if the list closed first, as it can while the page is still being redrawn."""
-    field.get_by_role("combobox").click()
-    try:
-        page.get_by_role("option", name=option).click(timeout=5000)
-    except BrowserTimeout:
-        return False
-    return True
-
-
 def part(page, key):
     return page.locator(f".st-key-review-{key}")
 
@@ -96,13 +89,18 @@ def test_questions_then_a_plan_that_is_edited_reloaded_and_built(page, served):
     page.get_by_role("tab", name="Data").click()
     field = part(page, "field-job-title_2")
     expect(field).to_contain_text("another field called")
+    expect(diagram).to_be_visible()
+    part(page, "diagram").evaluate(NOTE_HEIGHTS)
     enter(field.get_by_label("Field name"), ODD)
     expect(page.get_by_role("button", name="Build this")).to_be_enabled()
-    until(lambda: choose(page, field, "Money"))
+    field.get_by_role("combobox").click()
+    page.get_by_role("option", name="Money").click()
     drawn = """([image, words]) => fetch(image.src).then(reply => reply.text()).then(text =>
         new DOMParser().parseFromString(text, "image/svg+xml").documentElement.textContent
             .replaceAll(/[\\s\\u2060]/g, "").includes(words))"""
     until(lambda: page.evaluate(drawn, [diagram.element_handle(), DRAWN]))
+    # Were it to change height as it is redrawn, the fields would jump and an open list would close.
+    assert page.evaluate("heights.size") == 1
 
     page.get_by_role("tab", name="Pages").click()
     page.get_by_role("button", name="Add the page").click()
