@@ -99,7 +99,7 @@ def is_quoted(given: str, quotes: Iterable[str]) -> bool:
 
 
 def clauses(description: str) -> list[str]:
-    parts = re.split(r"[.!?;:,](?:\s|$)|\n", description)
+    parts = re.split(r"[.!?;:,](?:\s|$)|\n|\s\(|(?<!\(s)\)", description)
     return [clause for part in parts if (clause := re.sub(r"^(and|or) ", "", line(part, 2000)))]
 
 

@@ -225,6 +225,49 @@ def test_a_table_that_links_others_covers_that_act_and_no_other(wish, is_left):
     assert any(wish in part for part in blueprint.undelivered) is is_left
 
 
+DESK = (
+    "Equipment: name text, serial_number text, price money\n"
+    "Ticket: title text, equipment ref, cost money, status enum(reported|in_repair|fixed)"
+)
+
+
+def test_fields_options_views_and_totals_cover_the_words_that_ask_for_them():
+    blueprint, _, _ = designed(
+        "Staff manage equipment (name, serial number, price) and tickets. Each ticket is for one "
+        "piece of equipment and has a title, a cost and a status: reported, in repair or fixed. "
+        "Staff see the tickets on a board and a dashboard shows the total cost. Everyone signs in.",
+        tables=[DESK],
+        features=[""],
+        audience=["internal"],
+    )
+    assert blueprint.by_id["ticket"].view("board")
+    assert blueprint.undelivered == ()
+    quotes = [need.quote for need in blueprint.requirements]
+    assert quotes == ["Staff manage equipment", "tickets", "Everyone signs in"]
+
+
+@pytest.mark.parametrize(
+    "wish",
+    [
+        "Each ticket has a deadline",
+        "Staff manage shifts",
+        "Manage staff",
+        "No cost",
+        "Compare equipment prices",
+        "A dashboard shows the average cost",
+        "Technicians see the tickets",
+    ],
+)
+def test_what_the_tables_lack_is_still_told(wish):
+    blueprint, _, _ = designed(f"Equipment. {wish}.", tables=[DESK], features=[""])
+    assert any(wish in part for part in blueprint.undelivered)
+
+
+def test_a_board_that_is_not_built_is_told():
+    blueprint, _, _ = designed(f"{MARINA} See the skippers on a board.", features=[""])
+    assert blueprint.undelivered[0].startswith("There is no board")
+
+
 @pytest.mark.parametrize("kind", ["emails", "text messages", "short messages"])
 def test_sending_is_never_a_requirement(kind):
     blueprint, _, _ = designed(

@@ -14,6 +14,7 @@ _WORD = re.compile(r"[^\W_]+")
 _BREAK = re.compile(
     r"[.!?;:,،؛।](?=\s|$)|[\n。，、；：！？()]|\s[-–—]\s|\s(?:and|or|but|as well as)\s"
 )
+_DENIAL = re.compile(r"\b(no|not|never|without)\b|n['’]t\b", re.IGNORECASE)
 _FILLER = frozenset(
     stem(word)
     for word in """
@@ -38,15 +39,19 @@ class Claim:
     text: str
     quotes: tuple[str, ...]
     strict: bool = False
-    """It speaks only for a clause that has no other words. Otherwise two thirds are enough."""
+    """It speaks only for a clause with no other words, and no denial. Others need two thirds."""
 
 
-def uncovered(brief: str, claims: Sequence[Claim], granted: str = "") -> list[str]:
+def uncovered(
+    brief: str, claims: Sequence[Claim], granted: str = "", actors: str = ""
+) -> list[str]:
     """In the brief's own words and order. Neighbours within a sentence come as one.
 
     The words of `granted` need no claim, unless a clause has no others: they may be nouns there.
+    Nor does one of `actors` that opens a clause.
     """
     free = {_root(word) for word in granted.split()}
+    subjects = {stem(word) for word in actors.split()}
     quotes = [quote for claim in claims for quote in claim.quotes]
     quoted = {at for quote in quotes for at in _places(quote, brief)}
     real = [(c.text, *(quote for quote in c.quotes if _places(quote, brief))) for c in claims]
@@ -59,6 +64,8 @@ def uncovered(brief: str, claims: Sequence[Claim], granted: str = "") -> list[st
         telling = [word for word in telling if _root(word[0]) not in free] or telling
         if not telling:
             continue
+        if telling[1:] and stem(telling[0][0]) in subjects:
+            del telling[0]
         letters = [at for word in telling for at in range(*word.span())]
         roots = {_root(word[0]) for word in telling}
         # The opening names the whole app, which the requirements meet together.
@@ -66,7 +73,7 @@ def uncovered(brief: str, claims: Sequence[Claim], granted: str = "") -> list[st
         opening = False
         if (
             2 * len(quoted.intersection(letters)) > len(letters)
-            or any(roots <= source for source in said)
+            or (not _DENIAL.search(brief, start, end) and any(roots <= each for each in said))
             or any(3 * len(roots & source) >= 2 * len(roots) for source in sources)
         ):
             continue

@@ -17,7 +17,7 @@ from .signs import is_enquiry, last_word
 Audience = Literal["public", "members", "internal", "personal"]
 """`members` is for what the model calls internal, though it may as well be a community."""
 
-_SIGN_IN = r"(?:(?:log|sign)[ -]?(?:in|on|up)s?|accounts|authentication|auth|registration)"
+_SIGN_IN = r"(?:(?:log|sign)s?[ -]?(?:in|on|up)s?|accounts|authentication|auth|registration)"
 _NO_SIGN_IN = re.compile(
     rf"\b(?:no(?: need for| need to)?|without|(?:not|\w+n['’]t) (?:need|want|require))"
     rf"(?: any| user| a| to)* {_SIGN_IN}(?:(?:,| or| and)+(?: no)? {_SIGN_IN})*\b",

@@ -35,7 +35,7 @@ _UNLESS_BUILT = (
     ("There are no charts", r"charts?|graphs?|statistics|visuali[sz]\w+|dashboards?", {"chart"}),
     ("Files cannot be uploaded", r"upload\w*|download\w*|attachments?", {"image", "file"}),
     ("No records are shown on a calendar", r"calendars?", {"calendar"}),
-    ("There is no board, and nothing to drag", r"kanban|drag\w*", {"board"}),
+    ("There is no board, and nothing to drag", r"kanban|drag\w*|(on|as) a board", {"board"}),
 )
 
 

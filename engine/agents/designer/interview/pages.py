@@ -112,5 +112,6 @@ def _charts(entity: Entity) -> Iterator[Block]:
             {"type": "chart", "title": title, "entity": entity.id, "by": field.id, "chart": kind}
         )
     if date := next((f for f in entity.fields if f.type in ("date", "datetime")), None):
-        title = f"{entity.plural} over time"
+        is_plain = date.name.lower() in ("date", "time", "timestamp")
+        title = f"{entity.plural} {'over time' if is_plain else f'by {date.name.lower()}'}"
         yield Block(type="chart", title=title, entity=entity.id, by=date.id, chart="line")

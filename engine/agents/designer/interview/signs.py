@@ -5,7 +5,7 @@ from ...wording import folded, stem, stems, words
 
 STAGES = ("To do", "In progress", "Done")
 _ENDINGS = frozenset({"done", "completed", "complete", "closed", "resolved", "finished", "shipped"})
-_ENDINGS |= {"approved", "published", "inprogress", "hired"}
+_ENDINGS |= {"approved", "published", "inprogress", "hired", "fixed", "repaired", "solved"}
 _STARTS = ("start", "starts", "begin", "appointment", "scheduled", "checkin", "arrival")
 _ENDS = ("end", "ends", "finish", "checkout", "departure")
 _PLACES = stems("location venue room duration")

@@ -1,7 +1,7 @@
 """Sorts what a description asks for into requirements and what is not delivered."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from ....stacks.webapp.blueprint import Blueprint, Entity, Requirement
 from ... import wording
@@ -17,14 +17,16 @@ from .limits import QUOTE_LENGTH, limits_met, passes_a_limit
 from .looks import without_colour_wishes
 from .questions import Questions
 
-_ACCOUNTS = re.compile(r"\b(log|sign)[ -]?(in|up|out)|\bregist|\baccounts?\b", re.IGNORECASE)
+_ACCOUNTS = re.compile(r"\b(log|sign)s?[ -]?(in|up|out)|\bregist|\baccounts?\b", re.IGNORECASE)
 _SIGNING_IN = "There is authentication: people register, and sign in."
 _STOCK = "Add, find, change and delete"
 # What every table does for its rows.
 _KEEPING = (
-    "add browse delete edit information keep list manage management post publish record search "
-    "section store track update view"
+    "add belong browse delete edit information keep list manage management one piece post publish "
+    "record search section see show store track update view"
 )
+# Any account may be one of these. A teacher or a manager would need a role.
+_ANYBODY = "anyone everybody everyone member people staff"
 
 
 def ask_features(questions: Questions, answer: str) -> list[str]:
@@ -80,8 +82,8 @@ def with_wishes_settled(app: Blueprint, description: str, lead: Entity | None) -
     # Its quotes are only guesses of plain code, so here a requirement's own words count.
     said = [*(need.text for need in needs if not _is_stock(need)), *limits, *app.undelivered]
     claims = [Claim(text, ()) for text in (*said, *map(_noun_and_verb, app.entities))]
-    claims += [Claim(_with_its_links(table, app), (), strict=True) for table in app.entities]
-    left = uncovered(without_colour_wishes(description[:READABLE]), claims, _KEEPING)
+    claims += [Claim(text, (), strict=True) for text in _parts_in_words(app)]
+    left = uncovered(without_colour_wishes(description[:READABLE]), claims, _KEEPING, _ANYBODY)
     rest = [line(f"No requirement covers {', '.join(f'“{part}”' for part in left)}.")]
     return changed(
         app,
@@ -95,10 +97,20 @@ def _noun_and_verb(table: Entity) -> str:
     return f"{table.name} {table.name.replace('ication', 'y')}"
 
 
-def _with_its_links(table: Entity, app: Blueprint) -> str:
-    """An application that names a candidate and a job is how candidates apply for jobs."""
-    targets = {field.target for field in table.fields}
-    return " ".join([_noun_and_verb(table), *(e.name for e in app.entities if e.id in targets)])
+def _parts_in_words(app: Blueprint) -> Iterator[str]:
+    """Each table with all that it has, and each figure or chart."""
+    for table in app.entities:
+        # An application that names a candidate and a job is how candidates apply for jobs.
+        targets = {field.target for field in table.fields}
+        links = (other.name for other in app.entities if other.id in targets)
+        fields = (word for field in table.fields for word in (field.name, *field.choices))
+        views = (view.type for view in table.views)
+        yield " ".join([_noun_and_verb(table), *links, *fields, *views])
+    for page in app.pages:
+        for block in page.blocks:
+            if block.type in ("figure", "chart"):
+                total = "total" if block.type == "figure" else "chart"
+                yield f"{page.title} {block.title} {total} {block.measure}"
 
 
 def _is_stock(need: Requirement) -> bool:
