@@ -5,6 +5,7 @@ import pytest
 
 from engine.agents.changing import Asked, revise
 from engine.agents.changing.design import edited, shown
+from engine.agents.designer.growing import with_entity
 from engine.core.brief import Brief
 from engine.core.errors import ReplyError
 from engine.core.tree import File
@@ -233,6 +234,12 @@ def test_the_small_model_adds_a_field_and_says_what_it_did_not_do():
             lambda app: app.theme.primary,
             "#006400",
         ),
+        (
+            "show the issues on a board by priority",
+            ["show a board or a calendar"],
+            lambda app: (app.by_id["issue"].view("board").field, app.requirements[-1].met_by),
+            ("priority", ("view:issue.board",)),
+        ),
         ("call the app “Rail”", ["change the app's title"], lambda app: app.title, "Rail"),
     ],
 )
@@ -243,10 +250,29 @@ def test_what_the_small_model_can_change(wish, answers, read, expected):
 
 
 @pytest.mark.parametrize(
+    ("wish", "is_only_the_table"),
+    [
+        ("remove label meetings", True),
+        ("remove the label meetings table", True),
+        ("remove the label from label meetings", False),
+    ],
+)
+def test_a_name_in_full_is_not_taken_for_its_words(wish, is_only_the_table):
+    app = with_entity(TRACKER, "meeting", name="Label meeting", plural="Label meetings")
+    _, crew = revised(wish, "remove something", "something else", grammar=True, blueprint=app)
+    offered = crew.model.calls[1]["grammar"]
+    assert '"the table Label meetings"' in offered
+    assert ('"the table Labels"' not in offered) is is_only_the_table
+
+
+@pytest.mark.parametrize(
     ("wish", "answers", "more"),
     [
         ("email me every morning", ["something else"], {}),
         ("remove the search box from meetings", ["remove something", "the table Meetings"], {}),
+        ("sort the issues by status", ["rename something"], {}),
+        ("show labels on a calendar", ["show a board or a calendar"], {}),
+        ("show the issues in red", ["show a board or a calendar"], {}),
         ("remove the footer", ["remove something"], {}),
         ("fix this", [], {"details": "TypeError"}),
         (

@@ -21,7 +21,18 @@ from ..designer.product import MAX_LISTED
 from ..prompts import briefing, by_example
 from ..tasks import Crew
 from ..team.members import FRONTEND, backend_member
-from ..wording import find_quote, folded, label, line, numbered, plural, singular, stems
+from ..wording import (
+    find_quote,
+    folded,
+    label,
+    line,
+    numbered,
+    plural,
+    singular,
+    stem,
+    stems,
+    words,
+)
 from .answers import next_id
 from .design import edited
 from .impacts import hitting, impacts_of
@@ -40,6 +51,11 @@ _BETWEEN_WISHES = re.compile(
 _EDGES = stems(f"{_VERBS.replace('|', ' ')} a an the to from for of in on as and with it please")
 _ABOUT_TABLES = stems(
     "table list section whole all app we i don t do not no need want any more longer get rid"
+)
+_RENAMING = re.compile(
+    r"\b(renam|call|nam(e|ing)|label|replac|becom|instead|should (be|say|read)"
+    r"|(change|turn|switch)\b.*\b(in)?to\b)",
+    re.I,
 )
 _OTHER = "something else"
 _TYPES = {
@@ -63,7 +79,10 @@ option ::= [A-ZÀ-Þ0-9] [A-Za-zÀ-ÿ0-9 -]{0,19}"""
 _COLUMNS = r"""root ::= "name text" (", " column){1,5}
 column ::= [a-z]{2,14} ("_" [a-z]{2,14})? " " type
 type ::= "text" | "integer" | "money" | "boolean" | "date" | "email" | "phone" """
-_BEYOND = "The built-in model can only change tables, fields, options, colours and the title"
+_BEYOND = (
+    "The built-in model can only change tables, fields, options, colours and the title, "
+    "and add a board or a calendar"
+)
 
 
 class _Unmet(Exception):
@@ -143,6 +162,7 @@ class _Questions:
             "add a field": self._add_field,
             "add a table": self._add_table,
             "add an option": self._add_option,
+            "show a board or a calendar": self._add_view,
             "rename something": self._rename,
             "remove something": self._remove,
             "change the app's colour": self._colour,
@@ -213,7 +233,33 @@ class _Questions:
         patch = _of_field(entity, field, {"choices": [*field.choices, name]})
         return _Edit(patch, f"“{field.name}” now has the option “{name}”.")
 
+    def _add_view(self) -> _Edit:
+        kinds = self._mentioned({"board": "board", "kanban": "board", "calendar": "calendar"})
+        if not kinds:
+            raise _Unmet(_BEYOND)
+        kind = self._choose("Which is wanted?", {kind: kind for kind in kinds.values()})
+        types = ("choice",) if kind == "board" else ("date", "datetime")
+        tables = self._mentioned({entity.plural: entity for entity in self.app.entities})
+        fitting = {
+            said: (entity, field)
+            for said, (entity, field) in self._fields().items()
+            if field.type in types and field.written and (not tables or entity.plural in tables)
+        }
+        if not fitting:
+            needed = "a field with options" if kind == "board" else "a date field"
+            raise _Unmet(f"A {kind} needs {needed}. Ask for that first")
+        named = {said: pair for said, pair in fitting.items() if self._mentions(pair[1].name)}
+        entity, field = self._choose(f"Which field arranges the {kind}?", named or fitting)
+        if (has := entity.view(kind)) and has.field == field.id:
+            return _Edit({}, "")
+        patch = {"entities": {entity.id: {"views": {kind: {"field": field.id}}}}}
+        text = f"{entity.plural} are shown on a {kind}, by “{field.name}”."
+        return _Edit(patch, text, text, (f"view:{entity.id}.{kind}",))
+
     def _rename(self) -> _Edit:
+        if not _RENAMING.search(self.wish):
+            # "Sort the issues by status" mentions a field, and must not cost it its name.
+            raise _Unmet(_BEYOND)
         entity, field, option = self._choose("What is to be renamed?", self._targets())
         was = option or (field or entity).name
         name = self._name(f"What is the new name of “{was}”?", but=[was])
@@ -274,6 +320,15 @@ class _Questions:
         for entity in self.app.entities:
             if self._mentions(entity.name) or self._mentions(entity.plural):
                 found[f"the table {entity.plural}"] = entity, None, ""
+        # "Remove supplier tickets" is not about suppliers, nor about a field called Ticket.
+        named = _telling(self.wish)
+        as_table = [word for word in named if word not in _ABOUT_TABLES]
+        if exact := {
+            said: (entity, field, option)
+            for said, (entity, field, option) in found.items()
+            if _telling(option or (field or entity).name) in (named, None if field else as_table)
+        }:
+            found = exact
         if found:
             found[_OTHER] = self.app.entities[0], None, _OTHER
         return found
@@ -316,6 +371,10 @@ class _Questions:
         messages = briefing("change/small/detail", **context)
         ask = self.crew.model.ask
         return ask(messages, purpose="Reading the request", max_tokens=120, grammar=grammar).strip()
+
+
+def _telling(text: str) -> list[str]:
+    return [word for word in map(stem, words(text)) if word not in _EDGES]
 
 
 def _of_field(entity: Entity, field: Field, change: Data | None) -> Data:
