@@ -207,3 +207,21 @@ def test_the_guide_names_only_what_the_kit_exports():
     assert names <= set(re.findall(r"\w+", files["src/kit.ts"]))
     assert "actions.checkout({address: string}) → {order: Order}" in guide
     assert "cost" not in guide
+
+
+@pytest.mark.parametrize(
+    ("read", "update", "is_told"),
+    [
+        ("signed_in", ["creator", "role:editor"], True),
+        ("anyone", ["creator", "role:editor"], False),
+        ("signed_in", ["role:editor"], False),
+        ("signed_in", ["creator"], False),
+    ],
+)
+def test_a_colleague_is_told_which_role_lets_them_edit(read, update, is_told):
+    roles = [{"id": "editor", "name": "Editor", "open": False}, {"id": "member", "name": "Member"}]
+    table = {"id": "tool", "name": "Tool", "plural": "Tools"}
+    table["fields"] = [{"id": "name", "name": "Name", "type": "text"}]
+    table["permissions"] = {"read": [read], "update": update}
+    files = rendered(roles=roles, entities=[table], requirements=[])
+    assert any("ask the admin for the role Editor." in text for text in files.values()) is is_told

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..blueprint import FieldType
+from ..blueprint import CREATOR, Blueprint, FieldType, Permissions
 from ..names import NamedAction, NamedApp, NamedEntity, pascal
 from .fields import FieldView, folder_of, row_of, source_of
 from .looks import icon_for
@@ -34,6 +34,7 @@ class EntityView:
     icon: str
     readers: tuple[str, ...]
     creators: tuple[str, ...]
+    edit_note: str
     kinds: tuple[str, ...]
     """The views of its list, the default first."""
     buttons: tuple[NamedAction, ...]
@@ -134,6 +135,7 @@ def view_entity(app: NamedApp, named: NamedEntity) -> EntityView:
         icon=icon_for(entity.name, entity.icon),
         readers=grants.read,
         creators=grants.create,
+        edit_note=_edit_note(app.blueprint, grants),
         kinds=tuple(dict.fromkeys([*kinds, "table"])),
         buttons=tuple(a for a in app.actions if a.action.button and a.action.entity == entity.id),
         lead_key=lead.key if lead else "id",
@@ -168,3 +170,12 @@ def _list_page(named: NamedEntity) -> str:
     name, cls = pascal(named.plural), named.cls
     own = (f"{cls}Detail", f"New{cls}", f"Edit{cls}", "Form")
     return f"{cls}ListPage" if name.lower() in (other.lower() for other in own) else f"{name}Page"
+
+
+def _edit_note(blueprint: Blueprint, grants: Permissions) -> str:
+    """For a colleague who misses the Edit button. A public site's visitors do not expect one."""
+    given = {f"role:{role.id}": role.name for role in blueprint.roles if not role.open}
+    roles = [given[grant] for grant in grants.update if grant in given]
+    if not roles or "anyone" in grants.read or set(grants.update) - given.keys() != {CREATOR}:
+        return ""
+    return f"To change what others added, ask the admin for the role {' or '.join(roles)}."

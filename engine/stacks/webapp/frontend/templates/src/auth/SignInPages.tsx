@@ -68,7 +68,7 @@ export function RegisterPage() {
       <RoleChoice form={form} />
       <p className="flex gap-2.5 rounded-lg bg-tint p-3 text-[0.8125rem]">
         <ShieldCheck className="mt-0.5 text-accent" />
-        The first account administers this app: it can see and change everything.
+        Only the very first account becomes this app’s admin, who can see and change everything.
       </p>
     </AuthCard>
   );

@@ -17,6 +17,14 @@ export function UsersPage() {
   return (
     <div className="mx-auto max-w-3xl space-y-4">
       <PageHeader title="People and roles" description="A role decides what someone may do." />
+      <dl className="card grid gap-x-8 gap-y-3 p-5 empty:hidden sm:grid-cols-2">
+        {ROLES.filter((role) => role.description).map((role) => (
+          <div key={role.id}>
+            <dt className="font-medium">{role.name}</dt>
+            <dd className="text-muted">{role.description}</dd>
+          </div>
+        ))}
+      </dl>
       <div role="search" className="relative sm:max-w-xs">
         <Search className="pointer-events-none absolute top-3 left-3 text-muted" />
         <ParamInput

@@ -59,7 +59,7 @@ export function RowLoader<Row extends BaseRow>({
       <Notice
         icon={Lock}
         title={`You cannot edit this ${resource.singular}`}
-        text="Your account is not allowed to change it."
+        text={resource.editNote ?? "Your account is not allowed to change it."}
       >
         <ButtonLink to={`${resource.path}/${id}`}>View it instead</ButtonLink>
       </Notice>
