@@ -20,6 +20,7 @@ _SORT_NAMES = {"need": "Requirement", "title": "The title", "colour": "The colou
 _STYLE = """<style>
 .st-key-review-needs textarea { field-sizing: content; min-height: 0; height: auto; resize: none; }
 .st-key-review-decision [data-testid="stMetricValue"] { font-size: 1.5rem; }
+.st-key-review-diagram:not(:has([aria-label^="Close fullscreen"])) img { max-height: 330px; }
 </style>"""
 
 

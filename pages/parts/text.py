@@ -17,4 +17,8 @@ def plain(text: str) -> str:
 
 def shortened(text: str, length: int) -> str:
     line = " ".join(text.split())
-    return line if len(line) <= length else line[: length - 1].rstrip() + "…"
+    if len(line) <= length:
+        return line
+    # At the end of a word, unless that would cost much, as in a script with no spaces.
+    end = line.rfind(" ", length * 3 // 4, length)
+    return line[: end if end > 0 else length - 1].rstrip(" .,;:") + "…"

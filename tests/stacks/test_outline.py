@@ -14,7 +14,7 @@ from engine.core.errors import InputError
 from engine.stacks import plan_rows
 from engine.stacks import rows as flat
 from engine.stacks.webapp import outline
-from engine.stacks.webapp.blueprint import Blueprint
+from engine.stacks.webapp.blueprint import Blueprint, Requirement
 from engine.stacks.webapp.frame import render
 from tests import tally
 from tests.apps import blueprint_of
@@ -294,3 +294,12 @@ def test_a_plan_keeps_what_is_not_edited_and_loses_what_needed_a_file():
 )
 def test_an_edit_of_a_plan_that_cannot_work_is_explained(steps, words):
     assert words in " ".join(plan_after(*steps).remarks.problems.values())
+
+
+def test_a_table_outlives_its_last_requirement_and_that_is_told():
+    need = Requirement(id="R9", text="Keep meetings.", entities=("meeting",))
+    others = [other.model_copy(update={"entities": ("issue",)}) for other in TRACKER.requirements]
+    old = TRACKER.model_copy(update={"requirements": (*others, need)})
+    app, notes = after(old, ("need:R9", GONE), ("need:R1", GONE))
+    assert "meeting" in app.by_id
+    assert re.findall("about the table “(.*?)”", notes) == ["Meetings"]

@@ -83,6 +83,15 @@ def _without_unwanted(old: Blueprint, app: Blueprint, rows: Rows, said: Remarks)
             said.drop(key, what, "it was there only for a requirement that you removed")
         return part not in unwanted
 
+    wanted = {table for n in old.requirements if n.id not in removed for table in n.entities}
+    spare = {table for n in old.requirements if n.id in removed for table in n.entities} - wanted
+    for entity in app.entities:
+        # Other tables may link to it, so it is not taken away unasked.
+        if entity.id in spare:
+            said.note(
+                f"No requirement is about the table “{entity.plural}” any more. It stays unless "
+                "you remove it under Data."
+            )
     pages = tuple(
         page
         for page in app.pages
