@@ -5,6 +5,7 @@ import pytest
 
 from engine.agents.changing import Asked, revise
 from engine.agents.changing.design import edited, shown
+from engine.agents.changing.readings import readings_of
 from engine.agents.designer.growing import with_entity
 from engine.core.brief import Brief
 from engine.core.errors import ReplyError
@@ -173,7 +174,7 @@ def small(request, *answers, **more):
 
 
 def test_the_small_model_adds_a_field_and_says_what_it_did_not_do():
-    answers = ("add a field", "Issues", "start dates", "a date", "something else")
+    answers = ("add a field", "Issues", "start dates")
     result = small("add start dates and show overdue cards in red", *answers)
     issue, need = result.blueprint.by_id["issue"], result.blueprint.requirements[-1]
     assert (issue.fields[-1].name, issue.fields[-1].type) == ("Start date", "date")
@@ -220,6 +221,18 @@ def test_the_small_model_adds_a_field_and_says_what_it_did_not_do():
             ["project", "issue", "comment", "label"],
         ),
         (
+            "I also want to keep track of sprints",
+            ["add a table", "name text, starts date"],
+            lambda app: app.entities[-1].name,
+            "Sprint",
+        ),
+        (
+            "meetings should have an agenda",
+            ["add a field", "a long text"],
+            lambda app: [(f.name, f.type) for f in app.by_id["meeting"].fields[-1:]],
+            [("Agenda", "long_text")],
+        ),
+        (
             "add sprints",
             ["add a table", "name text, starts date"],
             lambda app: (
@@ -236,7 +249,7 @@ def test_the_small_model_adds_a_field_and_says_what_it_did_not_do():
         ),
         (
             "show the issues on a board by priority",
-            ["show a board or a calendar"],
+            ["add a board or a calendar"],
             lambda app: (app.by_id["issue"].view("board").field, app.requirements[-1].met_by),
             ("priority", ("view:issue.board",)),
         ),
@@ -268,11 +281,12 @@ def test_a_name_in_full_is_not_taken_for_its_words(wish, is_only_the_table):
 @pytest.mark.parametrize(
     ("wish", "answers", "more"),
     [
-        ("email me every morning", ["something else"], {}),
+        ("email me every morning", [], {}),
+        ("add a dark mode", ["something else"], {}),
         ("remove the search box from meetings", ["remove something", "the table Meetings"], {}),
-        ("sort the issues by status", ["rename something"], {}),
-        ("show labels on a calendar", ["show a board or a calendar"], {}),
-        ("show the issues in red", ["show a board or a calendar"], {}),
+        ("sort the issues by status", [], {}),
+        ("show labels on a calendar", ["add a board or a calendar"], {}),
+        ("add a button to print an issue", [], {}),
         ("remove the footer", ["remove something"], {}),
         ("fix this", [], {"details": "TypeError"}),
         (
@@ -286,3 +300,24 @@ def test_the_small_model_declines_the_rest(wish, answers, more):
     result = small(wish, *answers, **more)
     assert result.declined and result.blueprint == more.get("blueprint", TRACKER)
     assert "hosted model" in result.summary
+
+
+@pytest.mark.parametrize(
+    ("wish", "readings"),
+    [
+        ("Add a deadline to issues", ["add a field", "add a table"]),
+        ("Add a Name field", ["add a field"]),
+        ("Add “Remove later” as a priority", ["add an option", "add a field"]),
+        ("Put the issues on a calendar", ["add a board or a calendar"]),
+        ("We don’t need the room", ["remove something"]),
+        ("Change Room to Place", ["rename something"]),
+        ("Call the app Rail", ["change the app's title", "rename something"]),
+        ("Use a blue theme", ["change the app's colour"]),
+        ("Change the room to a number", []),
+        ("Let members delete issues", []),
+        ("Add a chart of issues", []),
+        ("Make late issues red", []),
+    ],
+)
+def test_only_what_a_wishs_words_allow_for_is_offered(wish, readings):
+    assert readings_of(wish, TRACKER) == readings
