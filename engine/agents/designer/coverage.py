@@ -69,7 +69,7 @@ def uncovered(
         letters = [at for word in telling for at in range(*word.span())]
         roots = {_root(word[0]) for word in telling}
         # The opening names the whole app, which the requirements meet together.
-        sources = [set().union(*said)] if opening else loose
+        sources = [set().union(*loose)] if opening else loose
         opening = False
         if (
             2 * len(quoted.intersection(letters)) > len(letters)
