@@ -32,5 +32,7 @@ def test_both_are_shown(page, settings):
         expect(page.get_by_text("It copies data/")).to_be_visible()
         expect(page.get_by_role("button", name="Fix this")).to_have_count(0)
         page.get_by_role("tab", name="Checks").click()
-        expect(page.get_by_text("A check of the containers failed.")).to_be_visible()
-        expect(page.get_by_text("failed in ")).to_be_visible()
+        # The report's copy of this sentence lingers until the page is redrawn.
+        checks = page.get_by_role("tabpanel", name="Checks")
+        expect(checks.get_by_text("A check of the containers failed.")).to_be_visible()
+        expect(checks.get_by_text("failed in ")).to_be_visible()
