@@ -27,7 +27,7 @@ from ..wording import (
     words,
 )
 from .patching import Data
-from .readings import Reading, readings_of
+from .readings import QUOTED, Reading, readings_of
 
 Part = TypeVar("Part")
 
@@ -181,8 +181,6 @@ class Questions:
 
     def _add_view(self) -> Edit:
         kinds = self._mentioned({"board": "board", "kanban": "board", "calendar": "calendar"})
-        if not kinds:
-            raise UnmetError(_BEYOND)
         kind = self._choose("Which is wanted?", {kind: kind for kind in kinds.values()})
         types = ("choice",) if kind == "board" else ("date", "datetime")
         tables = self._mentioned({entity.plural: entity for entity in self.app.entities})
@@ -284,7 +282,7 @@ class Questions:
 
     def _name(self, question: str, but: Iterable[str] = (), words: int = 3) -> str:
         """What it quotes, or else a few of its words in a row."""
-        spans = re.findall(r"""(?<!\w)["“'‘]([^"“”‘]{1,60}?)["”'’](?!\w)""", self.wish)
+        spans = QUOTED.findall(self.wish)
         taken = [stems(name) for name in but]
         quoted = [span for span in spans if stems(span) not in taken]
         said = re.findall(r"\w[\w'’&-]*", self.wish)

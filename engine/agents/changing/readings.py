@@ -21,7 +21,7 @@ Reading = Literal[
     "change the app's title",
 ]
 
-_QUOTED = re.compile(r"""(?<!\w)["“'‘][^"“”‘]{1,60}?["”'’](?!\w)""")
+QUOTED = re.compile(r"""(?<!\w)["“'‘]([^"“”‘]{1,60}?)["”'’](?!\w)""")
 _REMOVING = re.compile(
     r"^(please )?(remove|delete|drop)\b|\b(get rid|no longer|(not|\w+n['’]t) (need|want))\b"
     r"|\b(you|to) (remove|delete|drop) the\b|\bbe (removed|deleted|dropped)\b"
@@ -38,7 +38,7 @@ _OF_THE_APP = stems("app application site website title it")
 
 
 def readings_of(wish: str, app: Blueprint) -> list[Reading]:
-    text = _QUOTED.sub("", wish).lower()
+    text = QUOTED.sub("", wish).lower()
     said = stems(text)
     if _REMOVING.search(text):
         return ["remove something"]
